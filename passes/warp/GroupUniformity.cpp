@@ -64,6 +64,14 @@ void GroupUniformity::raise(bool &Flag) {
   Flag = true;
 }
 
+void GroupUniformity::setFacts(Value V, BitFacts New) {
+  auto [Entry, IsFirst] = Facts.try_emplace(V, New);
+  if (IsFirst || Entry->second == New)
+    return;
+  Entry->second = std::move(New);
+  Stale.insert_range(V.getUsers());
+}
+
 BitFacts GroupUniformity::computeFacts(Operation *Op) const {
   Type T = Op->getResult(0).getType();
   auto UniformIf = [&](bool Holds) {
@@ -145,7 +153,7 @@ void GroupUniformity::visitArguments(const FlowNode &N) {
         New = New.isUniform() ? BitFacts::uniform(Argument.getType()) : Varying;
       Changed |= IsFirst || New != Old->second;
     }
-    Old->second = New;
+    setFacts(Argument, std::move(New));
   }
 }
 
@@ -208,24 +216,27 @@ void GroupUniformity::restoreAfter(const FlowNode &N, Block *Start,
 void GroupUniformity::visitBlock(const FlowNode &N) {
   labelBlock(N);
   visitArguments(N);
-  for (Operation &Op : *N.Block)
-    for (Value Result : Op.getResults()) {
-      BitFacts New = Op.getNumResults() > 1 || Escaping.contains(Result)
-                         ? BitFacts::varying(Result.getType())
-                         : computeFacts(&Op);
-      Facts[Result] = std::move(New);
-    }
+  for (Operation &Op : *N.Block) {
+    if (Sweeps && !Stale.erase(&Op))
+      continue;
+    for (Value Result : Op.getResults())
+      setFacts(Result, Op.getNumResults() > 1 || Escaping.contains(Result)
+                           ? BitFacts::varying(Result.getType())
+                           : computeFacts(&Op));
+  }
   visitBranch(N);
   restoreAfter(N, N.Block, States[N.Index].Lanes);
 }
 
-static void collectEscapingValues(CFGLoop &L, DenseSet<Value> &Escaping) {
+void GroupUniformity::collectEscapingValues(CFGLoop &L) {
   auto Collect = [&](ValueRange Values) {
     for (Value V : Values)
       if (llvm::any_of(V.getUsers(), [&](Operation *User) {
             return !L.contains(User->getBlock());
-          }))
+          })) {
         Escaping.insert(V);
+        Stale.insert(V.getDefiningOp());
+      }
   };
   for (Block *B : L.blocks()) {
     Collect(B->getArguments());
@@ -252,7 +263,7 @@ void GroupUniformity::visitRepeat(const FlowNode &N) {
         return EdgeLabels[Edge] != Header.Lanes;
       })) {
     raise(Header.DivergentExit);
-    collectEscapingValues(L, Escaping);
+    collectEscapingValues(L);
   }
   if (Header.DivergentExit)
     for (BlockOperand *Edge : Exits) {

@@ -52,6 +52,8 @@ private:
   void restoreAfter(const FlowNode &N, mlir::Block *Start, Label Lanes);
   bool leadsToAlignedOp(const FlowNode &N, mlir::Block *Successor) const;
   BitFacts computeFacts(mlir::Operation *Op) const;
+  void setFacts(mlir::Value V, BitFacts New);
+  void collectEscapingValues(mlir::CFGLoop &L);
   void raise(bool &Flag);
 
   std::shared_ptr<const FlowGraph> Graph;
@@ -61,6 +63,8 @@ private:
   llvm::DenseMap<mlir::BlockOperand *, Label> EdgeLabels;
   /// Values that lanes carry out of different iterations of their loop.
   llvm::DenseSet<mlir::Value> Escaping;
+  /// The ops that sweeps after the first must look at again.
+  llvm::DenseSet<mlir::Operation *> Stale;
   Label LastLabel = EntryLabel;
   unsigned Sweeps = 0;
   bool Changed = false;
