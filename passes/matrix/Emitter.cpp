@@ -82,9 +82,27 @@ Value Emitter::extractBits(Value V, unsigned Offset, unsigned Bits) {
   return resize(Offset ? with<LLVM::LShrOp>(V, Offset) : V, Bits);
 }
 
+/// The vector that has just these elements, in this order, or null.
+static Value findVectorOf(ArrayRef<Value> Parts) {
+  Value Whole;
+  for (auto [Index, Part] : llvm::enumerate(Parts)) {
+    auto Extract = Part.getDefiningOp<LLVM::ExtractElementOp>();
+    if (!Extract || constantInt(Extract.getPosition()) != Index ||
+        (Whole && Whole != Extract.getVector()))
+      return {};
+    Whole = Extract.getVector();
+  }
+  return cast<VectorType>(Whole.getType()).getNumElements() ==
+                 int64_t(Parts.size())
+             ? Whole
+             : Value();
+}
+
 Value Emitter::makeVector(ArrayRef<Value> Parts) {
   if (Parts.size() == 1)
     return Parts[0];
+  if (Value Whole = findVectorOf(Parts))
+    return Whole;
   Value Vector =
       create<LLVM::PoisonOp>(VectorType::get(Parts.size(), Parts[0].getType()));
   for (auto [Index, Part] : llvm::enumerate(Parts))
