@@ -32,10 +32,9 @@ TargetMachine &forge::getTargetMachine(const forge::Target &Gpu) {
     Triple Hsa("amdgcn-amd-amdhsa");
     std::string Unused;
     Machine.reset(TargetRegistry::lookupTarget(Hsa, Unused)
-                      ->createTargetMachine(Hsa, Gpu.Name, TargetFeatures,
-                                            TargetOptions(), Reloc::PIC_,
-                                            std::nullopt,
-                                            CodeGenOptLevel::Aggressive));
+                      ->createTargetMachine(
+                          Hsa, Gpu.Name, TargetFeatures, TargetOptions(),
+                          Reloc::PIC_, std::nullopt, CodeGenOptLevel::Default));
   }
   return *Machine;
 }

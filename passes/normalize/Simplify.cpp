@@ -69,11 +69,13 @@ void forge::simplify(Module &M) {
       if (F.isDeclaration())
         continue;
       cleanUp(F, Passes);
+      // Rotation is apart from MemorySSA, whose upkeep for each loop would take
+      // time in the size of the whole function.
       if (!Passes.get<LoopAnalysis>(F).empty())
         runWithFencedBarriers(
             F, Passes,
-            "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,"
-            "simple-loop-unswitch)");
+            "loop-mssa(licm<no-allowspeculation>),loop(loop-rotate),"
+            "loop-mssa(licm,simple-loop-unswitch)");
       cleanUp(F, Passes);
     }
   }
