@@ -6,6 +6,7 @@
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "clang/Frontend/Utils.h"
 #include "clang/Lex/PreprocessorOptions.h"
+#include "clang/Sema/Sema.h"
 #include "clang/Serialization/ASTWriter.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
@@ -19,6 +20,34 @@ constexpr StringLiteral PrecompiledPath = "/<precompiled>/prelude.pch";
 
 namespace {
 
+/// Clang lists what it must look at again when a file ends, and each user of a
+/// precompiled header would read all of that back: most of its work.
+class LeanGenerator : public clang::PCHGenerator {
+public:
+  using PCHGenerator::PCHGenerator;
+
+private:
+  void InitializeSema(clang::Sema &S) override {
+    PCHGenerator::InitializeSema(*(Analysis = &S));
+  }
+
+  void HandleTranslationUnit(clang::ASTContext &Context) override {
+    // The errors of a function that is emitted on demand are found from its
+    // caller.
+    Analysis->DeclsToCheckForDeferredDiags.remove_if([&](clang::Decl *D) {
+      auto *F = dyn_cast<clang::FunctionDecl>(D);
+      return F && Analysis->getEmissionStatus(F, /*Final=*/true) !=
+                      clang::Sema::FunctionEmissionStatus::Emitted;
+    });
+    // System headers get no warning of what they leave unused.
+    auto &Unused = Analysis->UnusedFileScopedDecls;
+    Unused.erase(Unused.begin(nullptr, /*LocalOnly=*/true), Unused.end());
+    PCHGenerator::HandleTranslationUnit(Context);
+  }
+
+  clang::Sema *Analysis = nullptr;
+};
+
 class PrecompileAction : public clang::ASTFrontendAction {
 public:
   std::shared_ptr<clang::PCHBuffer> Buffer =
@@ -27,7 +56,7 @@ public:
 private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(CompilerInstance &Clang,
                                                         StringRef) override {
-    return std::make_unique<clang::PCHGenerator>(
+    return std::make_unique<LeanGenerator>(
         Clang.getPreprocessor(), Clang.getModuleCache(), PrecompiledPath,
         /*isysroot=*/"", Buffer,
         ArrayRef<std::shared_ptr<clang::ModuleFileExtension>>());

@@ -70,6 +70,17 @@ TEST(Rtc, EarlierCompilesLeaveNoTrace) {
   EXPECT_EQ(answerOf(CompiledSource({"b.cu", Asserts})), 5);
 }
 
+TEST(Rtc, FindsErrorsBehindPrecompiledFunctions) {
+  std::string Log = failureOf(R"(#include <algorithm>
+    int onHost();
+    struct Less {
+      __host__ __device__ bool operator()(int, int) const { return onHost(); }
+    };
+    __global__ void k(int *P) { P[0] = std::max(P[1], P[2], Less()); })");
+  EXPECT_NE(Log.find("reference to __host__ function 'onHost'"), Log.npos)
+      << Log;
+}
+
 TEST(Rtc, LogsFailuresUnderTheCallersNames) {
   testing::internal::CaptureStderr();
   EXPECT_TRUE(failureOf("\nint X = Y;")
