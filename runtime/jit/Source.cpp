@@ -14,6 +14,7 @@
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/BuryPointer.h"
 #include <mutex>
+#include <set>
 
 using namespace llvm;
 using namespace forge;
@@ -27,6 +28,10 @@ struct Source::Contents {
   LLVMContext Context;
   /// The module without its functions' bodies.
   std::unique_ptr<Module> Outline;
+
+  /// Made on first use: demangling a large module's names takes a while.
+  std::once_flag Demangled;
+  StringMap<SmallVector<const KernelSignature *, 1>> ByPlainName;
 };
 
 Source::Source() : Data(std::make_unique<Contents>()) {}
@@ -120,10 +125,13 @@ static std::string nameWithoutParameters(const std::string &Mangled) {
 Expected<const KernelSignature &> Source::findKernel(StringRef Name) const {
   if (auto Exact = KernelIndex.find(Name); Exact != KernelIndex.end())
     return Kernels[Exact->second];
-  SmallVector<const KernelSignature *> Matches;
-  for (const KernelSignature &K : Kernels)
-    if (Name == demangle(K.Name) || Name == nameWithoutParameters(K.Name))
-      Matches.push_back(&K);
+  std::call_once(Data->Demangled, [&] {
+    for (const KernelSignature &K : Kernels)
+      for (const std::string &Plain :
+           std::set{demangle(K.Name), nameWithoutParameters(K.Name)})
+        Data->ByPlainName[Plain].push_back(&K);
+  });
+  auto Matches = Data->ByPlainName.lookup(Name);
   if (Matches.size() == 1)
     return *Matches.front();
 
