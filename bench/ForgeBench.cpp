@@ -36,7 +36,6 @@ cl::list<Part> Parts(
     cl::values(clEnumValN(Speed, "speed", "Each kernel against its port"),
                clEnumValN(Latency, "latency",
                           "The JIT against other compilers"),
-
                clEnumValN(FullSize, "full-size",
                           "The host's cost of simulating the large size")),
     cl::list_init<Part>({Speed, Latency}), cl::CommaSeparated,
@@ -153,7 +152,7 @@ std::vector<Job> planJobs(ArrayRef<std::unique_ptr<Runner>> Devices,
   if (!is_contained(Parts, Latency))
     return Jobs;
   ForEachPair("latency", false, [&](Runner &On, const Pair &Kernels) {
-    return measureLatency(Kernels, On.target(), Options);
+    return measureLatency(On, Kernels, Options);
   });
   if (PairFiles.empty() && !Filter.getNumOccurrences())
     for (const auto &On : Devices)

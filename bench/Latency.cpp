@@ -31,11 +31,15 @@ public:
     Tasks.emplace_back(Key, std::move(Task));
   }
 
-  Expected<json::Object> run() const {
+  /// What a task does between these two does not count.
+  void pause() { Start -= cpuSeconds(); }
+  void resume() { Start += cpuSeconds(); }
+
+  Expected<json::Object> run() {
     json::Object Times;
     for (unsigned Try = 0; Try < Tries; ++Try)
       for (const auto &[Key, Task] : Tasks) {
-        double Start = cpuSeconds();
+        Start = cpuSeconds();
         if (Error Failed = Task())
           return Failed;
         double Milliseconds = (cpuSeconds() - Start) * 1e3;
@@ -47,6 +51,7 @@ public:
 
 private:
   std::vector<std::pair<StringRef, std::function<Error()>>> Tasks;
+  double Start = 0;
 };
 
 } // namespace
@@ -95,8 +100,18 @@ static Error compileFromSource(const Side &Cuda,
   return compileWithForge({{Bitcode, Size}, Cuda.Source}, Cuda, Options, false);
 }
 
-Expected<json::Object> measureLatency(const Pair &Kernels, const Target &Gpu,
+/// All that a launch does before it packs its arguments for the device.
+static Error findLoadedKernel(Program &Loaded, const Side &Cuda) {
+  for (unsigned Launch = 0; Launch < 1000; ++Launch)
+    if (Error Failed = Loaded.prepare(Cuda.Kernel, Cuda.Block, Cuda.SharedBytes)
+                           .takeError())
+      return Failed;
+  return Error::success();
+}
+
+Expected<json::Object> measureLatency(Runner &On, const Pair &Kernels,
                                       const CompileOptions &Given) {
+  const Target &Gpu = On.target();
   Compiled Nvvm = compileCuda(Kernels.Cuda);
   if (!Nvvm)
     return Nvvm.takeError();
@@ -113,6 +128,13 @@ Expected<json::Object> measureLatency(const Pair &Kernels, const Target &Gpu,
                 return compileWithForge(**Nvvm, Kernels.Cuda, Options,
                                         UseCache);
               });
+  auto Input = Source::read(MemoryBuffer::getMemBuffer(**Nvvm, false));
+  if (!Input)
+    return Input.takeError();
+  DeviceContext Context(On.device());
+  Program Loaded(*Input, Context, Given);
+  Watch.add("thousand_repeats_ms",
+            [&] { return findLoadedKernel(Loaded, Kernels.Cuda); });
   Watch.add("stock_ms", [&] { return compileWithStockLlvm(**Port, Gpu); });
   if (!hiprtcKnows(Gpu))
     return Watch.run();
@@ -124,9 +146,10 @@ Expected<json::Object> measureLatency(const Pair &Kernels, const Target &Gpu,
   return Watch.run();
 }
 
-/// Runs the steps before LLVM's optimiser, and looks at the heap after each.
+/// Times every step but LLVM's optimiser, and looks at the heap after each.
 static Error runOwnPasses(MemoryBufferRef Bitcode, const Side &Cuda,
-                          const CompileOptions &Options, size_t &PeakBytes) {
+                          const CompileOptions &Options, Stopwatch &Watch,
+                          size_t &PeakBytes) {
   auto Input = Source::read(MemoryBuffer::getMemBuffer(Bitcode, false));
   if (!Input)
     return Input.takeError();
@@ -141,11 +164,18 @@ static Error runOwnPasses(MemoryBufferRef Bitcode, const Side &Cuda,
   if (Error Bad = Kernel.configure(Options.Config))
     return Bad;
   RunOptions Watched{Options.Skip};
-  Watched.AfterStep = [&](const Step &, KernelIR &) {
-    Peak = std::max(Peak, sys::Process::GetMallocUsage());
-  };
   auto IsLlvms = [](const Step &S) { return S.Name == "optimize"; };
-  if (failed(runSteps(pipeline().take_until(IsLlvms), Kernel, Watched)))
+  Watched.BeforeStep = [&](const Step &S, KernelIR &) {
+    if (IsLlvms(S))
+      Watch.pause();
+  };
+  Watched.AfterStep = [&](const Step &S, KernelIR &) {
+    if (!IsLlvms(S))
+      Watch.pause();
+    Peak = std::max(Peak, sys::Process::GetMallocUsage());
+    Watch.resume();
+  };
+  if (failed(runSteps(pipeline(), Kernel, Watched)))
     return createStringError("the kernel for scaling does not compile");
   PeakBytes = Peak - Before;
   return Error::success();
@@ -172,10 +202,12 @@ Expected<json::Object> measureScaling(const Target &Gpu,
             [&] { return compileWithForge(*One, Cuda, Options, false); });
   Watch.add("many_kernels_ms",
             [&] { return compileWithForge(*Many, Cuda, Options, false); });
-  Watch.add("short_passes_ms",
-            [&] { return runOwnPasses(*One, Cuda, Options, ShortBytes); });
-  Watch.add("long_passes_ms",
-            [&] { return runOwnPasses(*Long, Cuda, Options, LongBytes); });
+  Watch.add("short_passes_ms", [&] {
+    return runOwnPasses(*One, Cuda, Options, Watch, ShortBytes);
+  });
+  Watch.add("long_passes_ms", [&] {
+    return runOwnPasses(*Long, Cuda, Options, Watch, LongBytes);
+  });
   Expected<json::Object> Figures = Watch.run();
   if (Figures) {
     (*Figures)["short_passes_mib"] = ShortBytes / 0x1p20;

@@ -5,9 +5,7 @@
 #ifndef FORGE_BENCH_LATENCY_H
 #define FORGE_BENCH_LATENCY_H
 
-#include "bench/Pair.h"
-#include "runtime/jit/CompileOptions.h"
-#include "llvm/Support/JSON.h"
+#include "bench/Runner.h"
 
 namespace forge::bench {
 
@@ -18,10 +16,9 @@ double cpuSeconds();
 CompileOptions optionsForLaunch(CompileOptions Options, const Side &Cuda,
                                 const Target &Gpu);
 
-/// Forge beside stock LLVM and hiprtc, and from its cache.
+/// Forge beside stock LLVM and hiprtc, and from its caches.
 llvm::Expected<llvm::json::Object>
-measureLatency(const Pair &Kernels, const Target &Gpu,
-               const CompileOptions &Options);
+measureLatency(Runner &On, const Pair &Kernels, const CompileOptions &Options);
 
 /// How the cost grows with the module and with the kernel.
 llvm::Expected<llvm::json::Object>

@@ -26,6 +26,7 @@ public:
   static llvm::Expected<std::unique_ptr<Runner>> open(llvm::StringRef Name,
                                                       bool Profiling = true);
 
+  Device &device() const { return *Processor; }
   const Target &target() const { return *Gpu; }
   bool isSimulator() const { return Processor->properties().IsSimulator; }
 

@@ -189,6 +189,8 @@ Table latencyTargets(const Records &Latency, const Records &Scaling) {
       {"Forge / hiprtc, worst", "forge_ms", "hiprtc_ms", 1},
       {"from CUDA source / hiprtc, worst", "source_ms", "hiprtc_ms", 1},
       {"cache hit / compile, worst", "cached_ms", "forge_ms", 0.1},
+      {"1,000 repeated look-ups / cache hit, worst", "thousand_repeats_ms",
+       "cached_ms", 1},
       {"module of 200 kernels / of one", "many_kernels_ms", "one_kernel_ms", 2},
       {"10 times the kernel: passes' time", "long_passes_ms", "short_passes_ms",
        12},
@@ -265,6 +267,7 @@ std::vector<Table> makeTables(const Record &Run) {
                               Latency,
                               {{"forge_ms", "Forge", 1},
                                {"cached_ms", "cache hit", 2},
+                               {"thousand_repeats_ms", "1,000 repeats", 2},
                                {"stock_ms", "stock LLVM", 1},
                                {"source_ms", "from CUDA source", 1},
                                {"hiprtc_ms", "hiprtc", 1}}));
