@@ -5,6 +5,8 @@
 #include "test/unit/jit/Helpers.h"
 #include <filesystem>
 #include <fstream>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <thread>
 
 using namespace llvm;
@@ -32,6 +34,24 @@ protected:
     CompiledKernel Result = compileKernel(*Input, "k", Options);
     EXPECT_TRUE(Result.succeeded()) << Result.log();
     return Result;
+  }
+
+  /// Starts a process that succeeds if \p Work gives true.
+  static pid_t inChild(function_ref<bool()> Work) {
+    pid_t Child = fork();
+    if (!Child)
+      _exit(!Work());
+    return Child;
+  }
+
+  static int statusOf(pid_t Child) {
+    int Status = -1;
+    waitpid(Child, &Status, 0);
+    return Status;
+  }
+
+  size_t countFiles() const {
+    return std::distance(fs::directory_iterator(Folder), {});
   }
 
   fs::path Folder;
@@ -84,6 +104,68 @@ TEST_F(Cache, UnwritableFolderCostsOnlyACompilation) {
   setenv("FORGE_CACHE_DIR", (Folder / "file/cache").c_str(), 1);
   compile();
   EXPECT_FALSE(compile().FromCache);
+}
+
+TEST_F(Cache, ReadOnlyFolderStillServesItsEntries) {
+  DiskCache Shared(Folder);
+  CompiledKernel Kernel = compile();
+  Shared.add("old", Kernel);
+  fs::permissions(Folder, fs::perms(0555));
+  EXPECT_EQ(statusOf(inChild([&] {
+              // Permissions do not hold for root.
+              constexpr uid_t Nobody = 65534;
+              if (!geteuid() && setuid(Nobody))
+                return false;
+              Shared.add("new", Kernel);
+              return Shared.find("old") && !Shared.find("new");
+            })),
+            0);
+  fs::permissions(Folder, fs::perms::owner_all);
+}
+
+TEST_F(Cache, KilledWriterLeavesNoEntry) {
+  DiskCache Shared(Folder);
+  CompiledKernel Kernel = compile({"--no-cache"});
+  int Status = statusOf(inChild([&] {
+    signal(SIGXFSZ, [](int) { raise(SIGKILL); });
+    rlimit HalfWay = {Kernel.CodeObject.size() / 2, RLIM_INFINITY};
+    setrlimit(RLIMIT_FSIZE, &HalfWay);
+    Shared.add("key", Kernel);
+    return true;
+  }));
+  ASSERT_TRUE(WIFSIGNALED(Status));
+  ASSERT_EQ(countFiles(), 1u);
+  fs::path Leftover = *fs::directory_iterator(Folder);
+  EXPECT_FALSE(Shared.find("key"));
+  Shared.add("key", Kernel);
+  EXPECT_TRUE(Shared.find("key"));
+
+  DiskCache(Folder, /*MaxBytes=*/16).add("prunes", Kernel);
+  EXPECT_FALSE(fs::exists(Leftover));
+}
+
+TEST_F(Cache, ProcessesShareAFolderThatIsBeingPruned) {
+  CompiledKernel Kernel = compile({"--no-cache"});
+  constexpr unsigned Room = 20, Keys = 30;
+  DiskCache Shared(Folder, Room * writeCacheEntry("", Kernel).size());
+  std::array<pid_t, 8> Children;
+  for (pid_t &Child : Children)
+    Child = inChild([&] {
+      unsigned Hits = 0;
+      for (unsigned I = 0; I < 4 * Keys; ++I) {
+        std::string Key = Kernel.Facts.Symbol = std::to_string(I % Keys);
+        Shared.add(Key, Kernel);
+        std::optional<CompiledKernel> Hit = Shared.find(Key);
+        if (Hit &&
+            (Hit->Facts.Symbol != Key || Hit->CodeObject != Kernel.CodeObject))
+          return false;
+        Hits += Hit.has_value();
+      }
+      return Hits > 0;
+    });
+  for (pid_t Child : Children)
+    EXPECT_EQ(statusOf(Child), 0);
+  EXPECT_LT(countFiles(), Keys);
 }
 
 TEST_F(Cache, IsBoundedAndSparesOtherFiles) {
