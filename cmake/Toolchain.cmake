@@ -46,7 +46,10 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
   "SHELL:-Xclang -fno-pch-timestamp")
 add_link_options(LINKER:--build-id)
 if(FORGE_SANITIZE)
-  add_compile_options(-fsanitize=${FORGE_SANITIZE} -fno-sanitize-recover=all -gline-tables-only)
+  # Assertions see what the sanitizers cannot: a bad cast, or an index past a container's size.
+  # Unoptimised, the instrumented code compiles in half the time.
+  add_compile_options(-fsanitize=${FORGE_SANITIZE} -fno-sanitize-recover=all -gline-tables-only
+    -O0 -UNDEBUG -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${FORGE_SANITIZE})
 endif()
 

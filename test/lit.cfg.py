@@ -17,6 +17,8 @@ config.test_exec_root = str(build / "test")
 folders = [build / "bin", toolchain / "bin", toolchain / "libexec/llvm"]
 config.environment["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
 config.environment["FORGE_CACHE_DIR"] = str(build / "test/jit-cache")
+# A sanitized runtime loads only into programs that have the sanitizer too.
+config.environment["NVCC_APPEND_FLAGS"] = lit_config.params.get("program-flags", "")
 
 # Programs and data kept beside the checkout, which users' clones do not have.
 shared = source.parent / "shared"

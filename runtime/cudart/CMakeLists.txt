@@ -16,8 +16,12 @@ file(CONFIGURE OUTPUT Exports.map CONTENT "{ global: __cuda*; __forge*; ${names}
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/Exports.map)
 target_link_options(forge-cudart PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections)
 # It is never unloaded, since its handler at exit must run while HIP still works.
-# With its own C++ library it also suits a program that has an older one.
-target_link_options(forge-cudart PRIVATE LINKER:-z,nodelete -static-libstdc++)
+target_link_options(forge-cudart PRIVATE LINKER:-z,nodelete)
+# With its own C++ library it suits a program that has an older one. The sanitizers
+# can intercept only the shared library.
+if(NOT FORGE_SANITIZE)
+  target_link_options(forge-cudart PRIVATE -static-libstdc++)
+endif()
 # It has no soname, so that a program linked to it by path finds it again without
 # a run path. Build systems that take it for NVIDIA's static runtime set none.
 set_target_properties(forge-cudart PROPERTIES SUFFIX .so.1 NO_SONAME ON LINK_DEPENDS ${exports})

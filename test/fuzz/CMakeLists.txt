@@ -1,3 +1,5 @@
+add_custom_target(forge-fuzzers)
+
 # forge_add_fuzzer(NAME source...): NAME.cpp and the sources that it exercises, instrumented.
 # The sanitizers cannot use the precompiled header, so the lists are short.
 function(forge_add_fuzzer name)
@@ -8,6 +10,7 @@ function(forge_add_fuzzer name)
   target_compile_options(${name} PRIVATE ${sanitize} -gline-tables-only)
   target_link_options(${name} PRIVATE ${sanitize})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(forge-fuzzers ${name})
 endfunction()
 
 # AddressSanitizer and ThreadSanitizer exclude each other.
