@@ -23,6 +23,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"prepare-globals", prepareGlobals, "Leave variables to the runtime, and merge the dynamic shared arrays"},
       {"lower-parameters", lowerParameters, "Make pointer parameters global, and read structs from the argument segment"},
       {"inline-calls", inlineCalls, "Inline everything but recursion, and promote local variables"},
+      {"upgrade-intrinsics", upgradeIntrinsics, "Give libNVVM's shuffles, votes and matches LLVM's spelling"},
       {"lower-function-pointers", lowerFunctionPointers, "Turn function addresses into numbers, and indirect calls into switches"},
       {"lower-inline-ptx", lowerInlinePtx, "Parse inline PTX, and replace it with IR"},
       {"lower-nvvm-intrinsics", lowerNvvmIntrinsics, "Lower the NVVM intrinsics that involve one thread only"},

@@ -15,7 +15,9 @@ build:
       -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_PREFIX_PATH="$PREFIX"
       -DCMAKE_C_COMPILER="$PREFIX/bin/clang" -DCMAKE_CXX_COMPILER="$PREFIX/bin/clang++"
       -DFORGE_INSTALL_TOOLCHAIN_LINK=../..
-    - cmake --build build --parallel "${CPU_COUNT}"
+    - >-
+      cmake --build build --parallel "${CPU_COUNT}"
+      --target forge-cc forge-opt forge forge-rtc ForgeOptPlugin
     - cmake --install build --strip
 
 requirements:

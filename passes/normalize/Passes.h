@@ -15,6 +15,7 @@ void clampArithmetic(llvm::Module &M);
 void prepareGlobals(llvm::Module &M);
 void lowerParameters(llvm::Module &M);
 void inlineCalls(llvm::Module &M);
+void upgradeIntrinsics(llvm::Module &M);
 void lowerFunctionPointers(llvm::Module &M);
 
 void lowerExits(llvm::Module &M);

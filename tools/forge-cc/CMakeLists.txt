@@ -1,8 +1,11 @@
-forge_add_library(ForgeClangCommands SOURCES Commands.cpp Flags.cpp Options.cpp LINKS LLVMCore)
+# libforge-rtc takes the same flags.
+set(shared Commands.cpp Flags.cpp Options.cpp)
+forge_add_library(ForgeClangCommands SOURCES ${shared} LINKS LLVMCore)
 
 forge_add_tool(forge-cc LINKS ForgeClangCommands ForgeDevice ForgeJit)
-set_target_properties(forge-cc PROPERTIES
-  SOURCES "Check.cpp;Describe.cpp;Driver.cpp;ForgeCC.cpp;HostCode.cpp;NvccSpellings.cpp;PrecompiledHeader.cpp")
+file(GLOB own RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM own ${shared})
+set_target_properties(forge-cc PROPERTIES SOURCES "${own}")
 set_source_files_properties(Describe.cpp PROPERTIES
   COMPILE_DEFINITIONS FORGE_VERSION="${PROJECT_VERSION}")
 target_link_options(forge-cc PRIVATE LINKER:--gc-sections)

@@ -52,6 +52,24 @@ Arguments Commands::cuda() const {
   return Command;
 }
 
+/// Device code is parsed with the host's headers, macros and type layouts, as
+/// in nvcc.
+static void addSharedHostFlags(Arguments &Command, ArrayRef<std::string> Host) {
+  constexpr StringRef WithValue[] = {"-D",      "-U",       "-I",
+                                     "-iquote", "-isystem", "-include"};
+  constexpr StringRef Others[] = {
+      "-fsigned-char",   "-funsigned-char", "-fshort-", "-fpack-struct",
+      "-fno-exceptions", "-fno-rtti",       "-Wno-"};
+  while (!Host.empty()) {
+    const std::string &Flag = Host.consume_front();
+    auto Starts = [&](StringRef Shared) { return Flag.starts_with(Shared); };
+    if (any_of(WithValue, Starts) || any_of(Others, Starts))
+      Command.push_back(Flag);
+    if (is_contained(WithValue, Flag) && !Host.empty())
+      Command.push_back(Host.consume_front());
+  }
+}
+
 Arguments Commands::deviceCode() const {
   Arguments Command = cuda();
   append_values(
@@ -68,13 +86,7 @@ Arguments Commands::deviceCode() const {
   // Either alone only permits an error, so both stay exact.
   if (!Opts.PreciseDivision && !Opts.PreciseSqrt)
     Command.push_back("-fapprox-func");
-  // Device code is parsed with the host's macros and type layouts, as in nvcc.
-  for (StringRef Flag : Opts.Host)
-    for (StringRef Shared :
-         {"-D", "-U", "-I", "-fsigned-char", "-funsigned-char", "-fshort-",
-          "-fpack-struct", "-fno-exceptions", "-fno-rtti", "-Wno-"})
-      if (Flag.starts_with(Shared))
-        Command.push_back(Flag.str());
+  addSharedHostFlags(Command, Opts.Host);
   append_range(Command, Opts.Device);
   return Command;
 }
@@ -138,6 +150,10 @@ Arguments Commands::link(ArrayRef<std::string> Inputs) const {
        {Paths.libraries(), Paths.Toolchain + "/lib"})
     append_values(Command, "-L" + Folder, "-Xlinker", "-rpath", "-Xlinker",
                   Folder);
+  // A linker with a sysroot looks only here for the runtime's own libraries.
+  if (!Opts.HostCompiler.empty())
+    append_values(Command, "-Xlinker",
+                  "-rpath-link=" + Paths.Toolchain + "/lib");
   if (Opts.LinkRuntime)
     Command.push_back("-l:libforge-cudart.so.1");
   append_values(Command, "-lstdc++", "-lm");

@@ -32,11 +32,16 @@ Handler store(std::string Options::*Field) {
   return apply([=](Options &O, StringRef Value) { O.*Field = Value; });
 }
 
+void state(ParseState &State, bool Options::*Field, bool Value) {
+  State.*Field = Value;
+  State.Stated.push_back(Field);
+}
+
 Handler storeBool(bool Options::*Field) {
-  return [=](Options &O, StringRef Value) -> Error {
+  return [=](ParseState &State, StringRef Value) -> Error {
     if (Value != "true" && Value != "false")
       return expected("true or false");
-    O.*Field = Value == "true";
+    state(State, Field, Value == "true");
     return Error::success();
   };
 }
@@ -126,18 +131,22 @@ Error setRuntime(Options &O, StringRef Kind) {
 }
 
 /// ptxas's flags tune NVIDIA's machine code, but for one that changes results.
-Error applyPtxasFlag(Options &O, StringRef Word) {
+Error applyPtxasFlag(ParseState &State, StringRef Word) {
   if (Word.ltrim('-') == "fmad=false")
-    O.FuseMultiplyAdd = false;
+    state(State, &Options::FuseMultiplyAdd, false);
   else if (Word.ltrim('-') == "fmad")
     return createStringError("pass --fmad to forge-cc itself");
   return Error::success();
 }
 
-void useFastMath(Options &O, StringRef) {
-  O.FlushDenormals = O.FuseMultiplyAdd = true;
-  O.PreciseDivision = O.PreciseSqrt = false;
-  O.Device.push_back("-fgpu-approx-transcendentals");
+/// A flag such as -ftz=false wins over this, wherever it stands.
+void useFastMath(ParseState &State, StringRef) {
+  for (auto [Field, Value] : {std::pair(&Options::FlushDenormals, true),
+                              {&Options::PreciseDivision, false},
+                              {&Options::PreciseSqrt, false}})
+    if (!is_contained(State.Stated, Field))
+      State.*Field = Value;
+  State.Device.push_back("-fgpu-approx-transcendentals");
 }
 
 void addLibrary(Options &O, StringRef Name) {

@@ -25,6 +25,8 @@ struct ParseState : Options {
   std::optional<Language> ForcedLanguage;
   /// Each with its suffix.
   std::map<unsigned, std::string> Capabilities;
+  /// The switches that the command line sets outright.
+  std::vector<bool Options::*> Stated;
 };
 
 using Handler = std::function<llvm::Error(ParseState &, llvm::StringRef)>;

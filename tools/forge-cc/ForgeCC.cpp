@@ -3,6 +3,7 @@
 
 #include "tools/forge-cc/Describe.h"
 #include "tools/forge-cc/Driver.h"
+#include "tools/forge-cc/Workspace.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -20,10 +21,6 @@ static Expected<int> runCommandLine(ArrayRef<const char *> Words) {
   case Action::PrintVersion:
     printVersion(outs());
     return 0;
-  case Action::PrecompileHeaders:
-    if (Error E = Driver(*Opts, Paths).precompileHeaders())
-      return E;
-    return 0;
   case Action::ListDevices:
     if (Error E = listDevices(Paths, outs()))
       return E;
@@ -35,7 +32,7 @@ static Expected<int> runCommandLine(ArrayRef<const char *> Words) {
       WithColor::warning(errs(), "forge-cc")
           << "kernels that use what is new in sm_90 or later will be refused; "
              "build for sm_80 or sm_89 if the code allows\n";
-    return Driver(*Opts, Paths).run();
+    return runDriver(*Opts, Paths);
   }
 }
 

@@ -1,5 +1,5 @@
-// Respells what nvcc accepts, and clang rejects with no flag to allow it. Each
-// rule matches only text that would be an error, so valid code never changes.
+// Respells what nvcc accepts, and clang rejects with no flag to allow it. No
+// rule changes the meaning of code that clang already accepts.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "tools/forge-cc/NvccSpellings.h"
@@ -16,7 +16,7 @@ using namespace forge::cc;
 /// Words, literals and single marks, to the end of the file.
 using Tokens = ArrayRef<StringRef>;
 /// What replaces the character at each address.
-using Edits = std::map<const char *, StringRef>;
+using Edits = std::map<const char *, std::string>;
 
 static size_t lengthThrough(StringRef Text, StringRef End, size_t From) {
   return std::min(Text.find(End, From), Text.size()) + End.size();
@@ -99,14 +99,48 @@ static void joinChevrons(Tokens Rest, Edits &Changes) {
     }
 }
 
-/// nvcc only warns of a `#pragma unroll` before something other than a loop.
-static void dropStrayUnroll(Tokens Rest, Edits &Changes) {
+static bool isName(StringRef Token) {
+  return isAlpha(Token[0]) || Token[0] == '_';
+}
+
+static StringRef textOf(Tokens Words) {
+  return {Words.front().begin(),
+          size_t(Words.back().end() - Words.front().begin())};
+}
+
+/// \p Words must not be empty.
+static void surround(Tokens Words, const Twine &Before, const Twine &After,
+                     Edits &Changes) {
+  const char *First = Words.front().begin(), *Last = Words.back().end() - 1;
+  Changes[First] = (Before + Twine(*First)).str();
+  Changes.try_emplace(Last, 1, *Last).first->second += After.str();
+}
+
+/// In `auto t = threadIdx;`. See builtin_values.h.
+static void copyBuiltin(Tokens Rest, Edits &Changes) {
+  if (Rest[0] != "auto")
+    return;
+  Rest = Rest.drop_while([](StringRef Token) {
+    return isName(Token) || StringRef("[,]").contains(Token[0]);
+  });
+  if (Rest.size() >= 3 && is_contained({"=", "{", "("}, Rest[0]) &&
+      is_contained({"threadIdx", "blockIdx", "blockDim", "gridDim"}, Rest[1]) &&
+      is_contained({";", ",", "}", ")"}, Rest[2]))
+    surround(Rest[1], "__forge_value(", ")", Changes);
+}
+
+/// nvcc only warns of a `#pragma unroll` before something other than a loop, or
+/// with a count that is no constant.
+static void forgiveUnroll(Tokens Rest, Edits &Changes) {
   if (!startsWith(Rest, {"#", "pragma", "unroll"}))
     return;
-  Tokens After = Rest.drop_front(3).drop_while([&](StringRef Token) {
+  Tokens Count = Rest.drop_front(3).take_while([&](StringRef Token) {
     return !StringRef(Rest[2].end(), Token.data() - Rest[2].end())
                 .contains('\n');
   });
+  Tokens After = Rest.drop_front(3 + Count.size());
+  bool IsContinued = !Count.empty() && !After.empty() &&
+                     textOf({Count.back(), After[0]}).contains('\\');
   // Any other word could be a macro for a loop.
   if (!After.empty() &&
       is_contained({"{", "}", "if", "switch", "return", "const", "constexpr",
@@ -114,12 +148,15 @@ static void dropStrayUnroll(Tokens Rest, Edits &Changes) {
                     "__syncthreads"},
                    After[0]))
     Changes[Rest[2].data()] = "ignored_u";
+  else if (any_of(Count, isName) && !IsContinued)
+    surround(Count, "(__builtin_constant_p((" + textOf(Count) + ")) ? (",
+             ") : 1)", Changes);
 }
 
 static std::string applyEdits(StringRef Text, const Edits &Changes) {
   std::string Result;
   const char *Copied = Text.begin();
-  for (auto [Place, Replacement] : Changes) {
+  for (const auto &[Place, Replacement] : Changes) {
     Result.append(Copied, Place).append(Replacement);
     Copied = Place + 1;
   }
@@ -166,7 +203,8 @@ std::vector<RespelledFile> forge::cc::respellForClang(StringRef Source,
     std::vector<StringRef> All = tokenize(Text);
     Edits Changes;
     for (Tokens Rest = All; !Rest.empty(); Rest = Rest.drop_front()) {
-      for (auto Rule : {escapeRegisters, joinChevrons, dropStrayUnroll})
+      for (auto Rule :
+           {escapeRegisters, joinChevrons, copyBuiltin, forgiveUnroll})
         Rule(Rest, Changes);
       if (StringRef Name = includedName(Rest, Text); !Name.empty())
         for (StringRef Folder : Folders) {

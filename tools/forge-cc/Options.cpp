@@ -73,10 +73,11 @@ Match findFlag(StringRef Word) {
   for (const Flag &F : Flags)
     if (Name == F.Long || Name == F.Short)
       return {&F, Name == Text ? std::nullopt : std::optional(Value)};
-  if (Word == "-m64")
-    return findFlag("-m=64");
+  // As in -Iinclude, -m64 and -t0, but not the host compiler's -march.
+  StringRef Joinable =
+      Word.size() > 2 && isDigit(Word[2]) ? "DILOUlmt" : "DILOUl";
   for (const Flag &F : Flags)
-    if (F.Short.size() == 1 && StringRef("DILOUl").contains(F.Short) &&
+    if (F.Short.size() == 1 && Joinable.contains(F.Short) &&
         Word.drop_front().starts_with(F.Short))
       return {&F, Word.drop_front(2)};
   return {};

@@ -215,8 +215,8 @@ std::optional<Field> VectorDecoder::takeField(StringRef Modifier) {
 }
 
 void VectorDecoder::takeSubwordFields(Step &Part) {
-  for (auto [Modifier, Input, From] :
-       zip(ArrayRef<StringRef>{"src0_sel", "src1_sel"}, Inputs, Part.Sources)) {
+  constexpr StringLiteral Selectors[] = {"src0_sel", "src1_sel"};
+  for (auto [Modifier, Input, From] : zip(Selectors, Inputs, Part.Sources)) {
     std::optional<Field> Chosen = takeField(Modifier);
     if (!Chosen)
       continue;

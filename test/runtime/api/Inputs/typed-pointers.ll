@@ -1,5 +1,5 @@
 ; As LLVM 7 to 14 print it: typed pointers, kernels marked by annotations, and
-; intrinsics that have since been renamed or removed.
+; intrinsics that have since been removed, or that only libNVVM has.
 target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
@@ -59,10 +59,13 @@ entry:
 round:
   %distance = phi i32 [ 16, %entry ], [ %half, %round ]
   %old = phi i32 [ %mine, %entry ], [ %new, %round ]
-  %other = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 -1, i32 %old, i32 %distance, i32 31)
+  %pair = call { i32, i1 } @llvm.nvvm.shfl.sync.i32(i32 -1, i32 3, i32 %old, i32 %distance, i32 31)
+  %other = extractvalue { i32, i1 } %pair, 0
   %new = add i32 %old, %other
   %half = lshr i32 %distance, 1
-  %done = icmp eq i32 %half, 0
+  %last = icmp eq i32 %half, 0
+  %vote = call { i32, i1 } @llvm.nvvm.vote.sync(i32 -1, i32 0, i1 %last)
+  %done = extractvalue { i32, i1 } %vote, 1
   br i1 %done, label %share, label %round
 
 share:
@@ -91,7 +94,8 @@ declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
 declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
 declare i32 addrspace(1)* @llvm.nvvm.ptr.gen.to.global.p1i32.p0i32(i32*)
 declare i32 @llvm.nvvm.ldg.global.i.i32.p1i32(i32 addrspace(1)*, i32)
-declare i32 @llvm.nvvm.shfl.sync.bfly.i32(i32, i32, i32, i32)
+declare { i32, i1 } @llvm.nvvm.shfl.sync.i32(i32, i32, i32, i32, i32)
+declare { i32, i1 } @llvm.nvvm.vote.sync(i32, i32, i1)
 declare void @llvm.nvvm.barrier0()
 
 !nvvm.annotations = !{!0, !1, !2}

@@ -21,6 +21,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "builtin_values.h"
 #include "cache_hints.h"
 #include "host_math.h"
 
