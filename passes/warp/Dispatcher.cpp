@@ -123,7 +123,8 @@ void DispatcherBuilder::yield(unsigned Number, const Stop &At, Block *To) {
   for (Type T : drop_begin(Slots, FixedSlots))
     Carried.push_back(poison(T));
   if (SharedOp *Op = sharedOpFor(At.Awaited))
-    llvm::copy(At.Op->getOperands().drop_front(), &Carried[Op->FirstSlot]);
+    llvm::copy(At.Op->getOperands().drop_front(),
+               Carried.begin() + Op->FirstSlot);
   create<BrOp>(Carried, To);
 }
 

@@ -11,6 +11,7 @@ int hiprtcCreateProgram(void **, const char *, const char *, int, const char **,
                         const char **);
 int hiprtcCompileProgram(void *, int, const char **);
 int hiprtcGetCodeSize(void *, size_t *);
+int hiprtcDestroyProgram(void **);
 }
 
 __global__ void mark(int *to) { to[threadIdx.x] = blockDim.x; }
@@ -28,6 +29,7 @@ int main() {
                               "k.hip", 0, nullptr, nullptr));
   EXPECT(!hiprtcCompileProgram(program, 1, &target));
   EXPECT(!hiprtcGetCodeSize(program, &bytes) && bytes > 0);
+  EXPECT(!hiprtcDestroyProgram(&program));
 
   // Another block shape, so another compilation.
   mark<<<1, 2>>>(memory);

@@ -4,6 +4,10 @@
 #include "test/unit/jit/Helpers.h"
 #include <csignal>
 
+#if LLVM_ADDRESS_SANITIZER_BUILD
+#include <sanitizer/lsan_interface.h>
+#endif
+
 using namespace llvm;
 using namespace forge;
 using testing::HasSubstr;
@@ -71,6 +75,10 @@ TEST(Compile, LeavesSignalHandlersAlone) {
 }
 
 TEST(Compile, SurvivesWhatTheBackEndAbortsOn) {
+#if LLVM_ADDRESS_SANITIZER_BUILD
+  // What LLVM held when it aborted cannot be freed.
+  __lsan::ScopedDisabler Abandoned;
+#endif
   CompiledKernel Result = compile(R"(
     define ptx_kernel void @kernel(ptr %p, i32 %v) {
       %r = call i32 @llvm.amdgcn.sudot4(i1 true, i32 %v, i1 true, i32 %v, i32 %v, i1 false)
