@@ -14,8 +14,6 @@ using namespace llvm;
 using namespace forge::rtc;
 using clang::CompilerInstance;
 
-// Folders that exist only in memory.
-constexpr StringLiteral SourceFolder = "/<source>/";
 constexpr StringLiteral PrecompiledPath = "/<precompiled>/prelude.pch";
 
 namespace {

@@ -8,6 +8,9 @@
 
 namespace forge::rtc {
 
+/// Holds the source and its headers, and exists only in memory.
+constexpr llvm::StringLiteral SourceFolder = "/<source>/";
+
 struct File {
   std::string Name, Text;
 };
@@ -17,6 +20,8 @@ struct Compilation {
   std::vector<std::string> Command;
   File Source;
   std::vector<File> Headers;
+  /// Those of the command's -isystem folders that are the caller's.
+  std::vector<std::string> SystemFolders;
 };
 
 /// Empty after an error.

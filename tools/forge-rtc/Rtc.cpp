@@ -78,6 +78,9 @@ static ForgeStatus compile(Compilation Job, const cc::Options &Opts,
   raw_string_ostream Log(Output.Log);
   cc::Commands Clang{Opts, Paths};
   Job.Command = Clang.deviceCode();
+  for (size_t I = 1; I < Opts.Common.size(); ++I)
+    if (Opts.Common[I - 1] == "-isystem")
+      Job.SystemFolders.push_back(Opts.Common[I]);
   Job.Source.Text += declareNames(Names);
 
   LLVMContext Context;

@@ -2,6 +2,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "forge/rtc.hpp"
+#include <filesystem>
+#include <fstream>
 #include <gtest/gtest.h>
 #include <list>
 #include <thread>
@@ -68,6 +70,24 @@ TEST(Rtc, EarlierCompilesLeaveNoTrace) {
       "#define NDEBUG\n#include <assert.h>\n"
       "__global__ void answer(int *Out) { assert(0); *Out = 5; }";
   EXPECT_EQ(answerOf(CompiledSource({"b.cu", Asserts})), 5);
+}
+
+TEST(Rtc, SeesChangesToTheCallersFiles) {
+  auto Folder = std::filesystem::path(testing::TempDir()) /
+                ("forge-rtc-" + std::to_string(getpid()));
+  std::filesystem::create_directory(Folder);
+  for (const char *Flag : {"-I", "-isystem"})
+    for (int Value : {1, 2}) {
+      std::ofstream(Folder / "value.h")
+          << "#ifndef VALUE_H\n#define VALUE_H\n#include \"cuda_fp16.h\"\n"
+          << "#define VALUE int(__half(" << Value << "))\n#endif\n";
+      CompiledSource Compiled(
+          {"a.cu", "#include <value.h>\n"
+                   "__global__ void answer(int *Out) { *Out = VALUE; }"},
+          {}, {Flag, Folder});
+      EXPECT_EQ(answerOf(Compiled), Value) << Flag;
+    }
+  std::filesystem::remove_all(Folder);
 }
 
 TEST(Rtc, FindsErrorsBehindPrecompiledFunctions) {
