@@ -54,21 +54,6 @@ static std::string explain(StringRef Name) {
   return "";
 }
 
-/// The back end would call a C library for these.
-static bool needsMathLibrary(const Function &Callee) {
-  Intrinsic::ID Id = Callee.getIntrinsicID();
-  Type *T = Callee.arg_empty() ? nullptr : Callee.getArg(0)->getType();
-  return is_contained({Intrinsic::tan, Intrinsic::asin, Intrinsic::acos,
-                       Intrinsic::atan, Intrinsic::atan2, Intrinsic::sinh,
-                       Intrinsic::cosh, Intrinsic::tanh},
-                      Id) ||
-         (is_contained({Intrinsic::sin, Intrinsic::cos, Intrinsic::pow,
-                        Intrinsic::exp, Intrinsic::exp2, Intrinsic::exp10,
-                        Intrinsic::log, Intrinsic::log2, Intrinsic::log10},
-                       Id) &&
-          T->getScalarType()->isDoubleTy());
-}
-
 static std::string findProblem(const CallBase &Call) {
   if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand())) {
     if (Asm->getAsmString().empty() && isa<CallInst>(Call))
@@ -91,10 +76,9 @@ static std::string findProblem(const CallBase &Call) {
     return ("unsupported special register '%" + Name + "'" + explain(Name))
         .str();
   if (Callee->isIntrinsic()) {
-    bool IsLowered =
-        Callee->isTargetIntrinsic()
-            ? Name.starts_with("llvm.amdgcn.")
-            : Callee->getIntrinsicID() && !needsMathLibrary(*Callee);
+    bool IsLowered = Callee->isTargetIntrinsic()
+                         ? Name.starts_with("llvm.amdgcn.")
+                         : Callee->getIntrinsicID() != Intrinsic::not_intrinsic;
     return IsLowered
                ? ""
                : ("unsupported intrinsic '" + Name + "'" + explain(Name)).str();

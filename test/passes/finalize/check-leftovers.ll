@@ -17,8 +17,6 @@ define ptx_kernel void @kernel(double %x) {
   call void @_Z9elsewherei(i32 0)
   ; CHECK: error: {{.*}}inline assembly 'pmevent 1;'
   call void asm sideeffect "pmevent 1;", ""()
-  ; CHECK: error: {{.*}}'llvm.tan.f64'
-  call double @llvm.tan.f64(double %x)
 
   call void asm sideeffect "", ""()
   call i32 @llvm.amdgcn.workitem.id.x()
