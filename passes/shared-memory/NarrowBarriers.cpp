@@ -6,6 +6,7 @@
 #include "passes/KernelConfig.h"
 #include "passes/shared-memory/Passes.h"
 #include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -29,16 +30,36 @@ static bool mayBeGlobal(const Value *V) {
                        V->getType()->getPointerAddressSpace());
 }
 
-static bool isNeverWritten(const Value *Pointer) {
+/// Whether every pointer made from \p Parameter is only loaded from.
+static bool isOnlyRead(const Argument &Parameter) {
+  SmallSetVector<const Value *, 16> Pointers;
+  Pointers.insert(&Parameter);
+  for (size_t I = 0; I < Pointers.size(); ++I)
+    for (const User *U : Pointers[I]->users())
+      if (isa<GetElementPtrInst, PHINode, SelectInst>(U))
+        Pointers.insert(U);
+      else if (!isa<LoadInst, ICmpInst>(U))
+        return false;
+  return true;
+}
+
+using ObjectSet = SmallPtrSet<const Value *, 8>;
+
+static ObjectSet findUnwrittenObjects(const Function &Kernel) {
+  ObjectSet Unwritten;
+  for (const GlobalVariable &Variable : Kernel.getParent()->globals())
+    if (Variable.isConstant())
+      Unwritten.insert(&Variable);
+  for (const Argument &Parameter : Kernel.args())
+    if (Parameter.hasNoAliasAttr() && isOnlyRead(Parameter))
+      Unwritten.insert(&Parameter);
+  return Unwritten;
+}
+
+static bool pointsInto(const Value *Pointer, const ObjectSet &Set) {
   SmallVector<const Value *> Objects;
   getUnderlyingObjects(Pointer, Objects, nullptr, /*MaxLookup=*/0);
-  return all_of(Objects, [](const Value *Object) {
-    if (auto *Variable = dyn_cast<GlobalVariable>(Object))
-      return Variable->isConstant();
-    auto *Parameter = dyn_cast<Argument>(Object);
-    return Parameter && Parameter->hasNoAliasAttr() &&
-           Parameter->onlyReadsMemory();
-  });
+  return all_of(Objects, [&](auto *Object) { return Set.contains(Object); });
 }
 
 /// Such a load is complete once the store is, which an LDS fence waits for.
@@ -51,10 +72,10 @@ static bool isStoredToLds(const LoadInst &Load) {
 }
 
 /// Whether another thread can rely on a later barrier to order \p I.
-static bool needsGlobalFence(const Instruction &I) {
+static bool needsGlobalFence(const Instruction &I, const ObjectSet &Unwritten) {
   if (auto *Load = dyn_cast<LoadInst>(&I); Load && Load->isSimple())
     return mayBeGlobal(Load->getPointerOperand()) && !isStoredToLds(*Load) &&
-           !isNeverWritten(Load->getPointerOperand());
+           !pointsInto(Load->getPointerOperand(), Unwritten);
   if (auto *Store = dyn_cast<StoreInst>(&I))
     return mayBeGlobal(Store->getPointerOperand());
   if (!I.mayReadOrWriteMemory())
@@ -73,9 +94,13 @@ static void narrow(Instruction *Fence) {
 
 void forge::narrowBarriers(Module &M) {
   Function &Kernel = getKernel(M);
+  ObjectSet Unwritten = findUnwrittenObjects(Kernel);
+  auto NeedsFence = [&](Instruction &I) {
+    return needsGlobalFence(I, Unwritten);
+  };
   df_iterator_default_set<BasicBlock *> AfterGlobalAccess;
   for (BasicBlock &Block : Kernel)
-    if (any_of(Block, needsGlobalFence))
+    if (any_of(Block, NeedsFence))
       for (BasicBlock *Next : successors(&Block))
         for (BasicBlock *Reached : depth_first_ext(Next, AfterGlobalAccess))
           (void)Reached;
@@ -84,7 +109,7 @@ void forge::narrowBarriers(Module &M) {
   for (BasicBlock &Block : Kernel)
     if (!AfterGlobalAccess.contains(&Block))
       for (Instruction &I : Block) {
-        if (needsGlobalFence(I))
+        if (NeedsFence(I))
           break;
         if (isBarrier(I))
           Narrowed.push_back(&I);

@@ -9,7 +9,7 @@ target triple = "amdgcn-amd-amdhsa"
 ; CHECK-LABEL: @staged
 ; CHECK: release, !mmra !0
 ; CHECK: acquire, !mmra !0
-define amdgpu_kernel void @staged(ptr addrspace(1) %inout, ptr addrspace(1) noalias readonly %in, ptr addrspace(3) %tile) {
+define amdgpu_kernel void @staged(ptr addrspace(1) %inout, ptr addrspace(1) noalias %in, ptr addrspace(3) %tile) {
   %copied = load i32, ptr addrspace(1) %inout
   store i32 %copied, ptr addrspace(3) %tile
   %fetched = load i32, ptr addrspace(1) %in
