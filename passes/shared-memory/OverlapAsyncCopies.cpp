@@ -12,6 +12,7 @@
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -129,10 +130,14 @@ void Sinker::consider(Instruction &Place) {
                               ? &*To->getFirstNonPHIIt()
                               : From->getTerminator());
   // Further places cost code and registers. They pay only where the store would
-  // otherwise wait for most of the load.
+  // otherwise wait for most of the load, or where they leave the loop.
+  auto InLoop = [&](const Cut &C) {
+    return count_if(C.Places, [&](Instruction *I) { return L->contains(I); });
+  };
   if (Best.Places.empty() || Here.Places.size() <= Best.Places.size() ||
       (Best.Distance < EnoughWork / 4 && Here.Distance > 2 * Best.Distance) ||
-      (IsInNextIteration && Here.Distance > Best.Distance))
+      (IsInNextIteration && Here.Distance > Best.Distance &&
+       InLoop(Here) <= InLoop(Best)))
     Best = Here;
 }
 
@@ -192,10 +197,34 @@ static void pinSchedule(IRBuilderBase &B) {
   B.CreateIntrinsic(Intrinsic::amdgcn_sched_barrier, {B.getInt32(0)});
 }
 
+/// The back end cannot tell that nothing is in flight where \p Storing is
+/// skipped, and would wait for it later, behind the next round of loads.
+static void waitOnBothPaths(BasicBlock &Storing) {
+  auto *Branch =
+      cast<BranchInst>(Storing.getSinglePredecessor()->getTerminator());
+  if (isa<Constant>(Branch->getCondition()))
+    return;
+  IRBuilder<> B(Branch);
+  pinSchedule(B);
+  for (Instruction &I : Storing)
+    if (auto *Store = dyn_cast<StoreInst>(&I)) {
+      Value *Data = Store->getValueOperand();
+      CallInst *Use =
+          B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(),
+                                                        Data->getType(), false),
+                                      "", "v", /*hasSideEffects=*/true),
+                       Data);
+      Use->setOnlyAccessesInaccessibleMemory();
+      Use->setDoesNotThrow();
+    }
+}
+
 /// Replaces \p Stores, of one block, with stores at each of \p Where that run
-/// if the originals would have. The state goes in \p Slots.
+/// if the originals would have. The state goes in \p Slots, and the new
+/// stores' blocks in \p Storing.
 static void defer(ArrayRef<StoreInst *> Stores, ArrayRef<Instruction *> Where,
-                  SmallVectorImpl<AllocaInst *> &Slots) {
+                  SmallVectorImpl<AllocaInst *> &Slots,
+                  SmallVectorImpl<BasicBlock *> &Storing) {
   BasicBlock &Entry = Stores.front()->getFunction()->getEntryBlock();
   IRBuilder<> B(Stores.back());
   // The value that a slot has while no copy is pending.
@@ -222,6 +251,7 @@ static void defer(ArrayRef<StoreInst *> Stores, ArrayRef<Instruction *> Where,
     }
     B.SetInsertPoint(SplitBlockAndInsertIfThen(
         Saved.back(), Place->getIterator(), /*Unreachable=*/false));
+    Storing.push_back(B.GetInsertBlock());
     pinSchedule(B);
     for (auto [Index, Store] : enumerate(Stores))
       B.CreateAlignedStore(Saved[2 * Index], Saved[2 * Index + 1],
@@ -234,6 +264,13 @@ static void overlap(Function &F) {
   SplitAllCriticalEdges(F);
   DominatorTree Dominators(F);
   LoopInfo Loops(Dominators);
+  // Unrolling leaves a loop's hints on branches that are no longer its latch,
+  // and they keep LLVM from removing the blocks that were just added.
+  for (BasicBlock &Block : F)
+    if (none_of(successors(&Block), [&](BasicBlock *Next) {
+          return Dominators.dominates(Next, &Block);
+        }))
+      Block.getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
   ReversePostOrderTraversal<Function *> Traversal(&F);
   if (containsIrreducibleCFG<BasicBlock *>(Traversal, Loops))
     return;
@@ -262,13 +299,16 @@ static void overlap(Function &F) {
     B.Places = Sinker(*B.Stores.back(), Order, Loops).run().Places;
 
   SmallVector<AllocaInst *> Slots;
+  SmallVector<BasicBlock *> Storing;
   for (const Batch &B : Batches)
-    defer(B.Stores, B.Places, Slots);
+    defer(B.Stores, B.Places, Slots, Storing);
   for (const Batch &B : Batches)
     for (StoreInst *Store : B.Stores)
       Store->eraseFromParent();
   Dominators.recalculate(F);
   PromoteMemToReg(Slots, Dominators);
+  for (BasicBlock *Block : Storing)
+    waitOnBothPaths(*Block);
 }
 
 bool forge::hasAsyncCopies(const Module &M) {

@@ -31,6 +31,7 @@ define amdgpu_kernel void @groups(ptr addrspace(3) %a, ptr addrspace(3) %b, ptr 
 ; CHECK-LABEL: @conditional
 ; CHECK: [[PENDING:%.*]] = phi i1 {{.*}}[ true, %copy ]
 ; CHECK: call void @work
+; CHECK-NEXT: call void asm sideeffect "", "v"
 ; CHECK-NEXT: br i1 [[PENDING]]
 ; CHECK: store i32
 ; CHECK: br i1 %again
@@ -55,6 +56,7 @@ done:
 ; CHECK-LABEL: @late
 ; CHECK: [[PENDING:%.*]] = phi i1 [ false, %entry ], [ true,
 ; CHECK-COUNT-3: call void @work
+; CHECK-NEXT: call void asm sideeffect "", "v"
 ; CHECK-NEXT: br i1 [[PENDING]]
 ; CHECK: store i32
 ; CHECK: %data = load
