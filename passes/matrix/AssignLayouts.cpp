@@ -9,6 +9,7 @@
 #include "passes/matrix/Access.h"
 #include "passes/matrix/Conversion.h"
 #include "passes/matrix/Elements.h"
+#include "passes/matrix/LaneSymmetry.h"
 #include "passes/matrix/Motion.h"
 #include "passes/matrix/Passes.h"
 #include "passes/matrix/TilingChoice.h"
@@ -86,8 +87,8 @@ void Assigner::tieFragments() {
 }
 
 /// Registers that repeat, as a row's factor does, are converted once.
-static LayoutAttr varyingLayout(PackOp Pack) {
-  LinearLayout Layout = Pack.getLayout().getValue();
+static LayoutAttr varyingLayout(PackOp Pack, const LaneSymmetry &Symmetry) {
+  LinearLayout Layout = Symmetry.withCopies(Pack, Pack.getLayout().getValue());
   if (unsigned Bits = Pack.getType().getBits(); Bits == registerBits(Bits))
     Layout.Slots = withoutRepeats<Element>(
         Layout.Slots, ElementList::trace(Pack.getRegisters(), Bits).Elements);
@@ -95,6 +96,7 @@ static LayoutAttr varyingLayout(PackOp Pack) {
 }
 
 void Assigner::collectDemands() {
+  LaneSymmetry Symmetry(Function, Config);
   for (Operation &Op : Function.getBody().getOps()) {
     std::optional<AccessPattern> Access = AccessPattern::of(&Op);
     if (!Access && !isa<PackOp, UnpackOp>(Op))
@@ -106,7 +108,7 @@ void Assigner::collectDemands() {
     if (Access)
       Wishes.Accesses[*Access] += weightOf(&Op);
     else if (auto Pack = dyn_cast<PackOp>(Op))
-      Wishes.Layouts[{varyingLayout(Pack), Bits, Demands::Packed}] +=
+      Wishes.Layouts[{varyingLayout(Pack, Symmetry), Bits, Demands::Packed}] +=
           weightOf(&Op);
     else
       Wishes

@@ -158,9 +158,11 @@ ElementList ElementList::along(BlockOperand &Edge) const {
                                  .getSuccessorOperands(Edge.getOperandNumber());
   ElementList List{Bits};
   for (const Element &One : Elements)
-    List.Elements.push_back(
-        traceElement(Passed[cast<BlockArgument>(One.Source).getArgNumber()],
-                     One.Offset, Bits));
+    if (auto Argument = dyn_cast<BlockArgument>(One.Source))
+      List.Elements.push_back(
+          traceElement(Passed[Argument.getArgNumber()], One.Offset, Bits));
+    else
+      List.Elements.push_back(One);
   return List;
 }
 

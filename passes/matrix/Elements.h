@@ -37,7 +37,7 @@ struct ElementList {
   size_t countDistinct() const;
   /// The block that has every element among its arguments, or null.
   mlir::Block *argumentsOf() const;
-  /// For elements that are block arguments: what \p Edge passes for them.
+  /// With what \p Edge passes for the elements that are block arguments.
   ElementList along(mlir::BlockOperand &Edge) const;
   /// The fragment that an unpack took apart into just these elements, or null.
   mlir::Value unpackedFragment(const LinearLayout &Layout) const;

@@ -48,7 +48,7 @@ public:
 private:
   FragmentType typeOf(const ElementList &List) const;
   bool isUniform(const ElementList &List) const;
-  bool canPromote(const ElementList &List) const;
+  Block *promotableAt(const ElementList &List) const;
   bool isWhole(const ElementList &List);
   bool comesFromFragment(const ElementList &List);
   bool reachesFragment(const ElementList &List, std::set<ElementList> &Visited);
@@ -85,12 +85,24 @@ static bool fillsRegisters(const ElementList &List) {
   return List.Elements.size() * List.Bits % registerBits(List.Bits) == 0;
 }
 
-/// Lanes that came by different edges would mix two fragments' elements.
-bool Former::canPromote(const ElementList &List) const {
-  Block *B = List.argumentsOf();
-  return B && fillsRegisters(List) && Uniform.runsWholeWarp(B) &&
-         !Uniform.hasDivergentJoin(B) &&
-         List.countDistinct() == List.Elements.size();
+/// The block whose arguments can become one fragment, or null. Some elements
+/// may be unpacked before it, where a branch leaves them as they are.
+Block *Former::promotableAt(const ElementList &List) const {
+  auto IsUnpacked = [](const Element &One) {
+    return One.Source && One.Source.getDefiningOp<UnpackOp>();
+  };
+  ElementList Arguments = List;
+  llvm::erase_if(Arguments.Elements, IsUnpacked);
+  Block *B = Arguments.Elements.empty() ? nullptr : Arguments.argumentsOf();
+  // Lanes that came by different edges would mix two fragments' elements.
+  if (!B || !fillsRegisters(List) || !Uniform.runsWholeWarp(B) ||
+      Uniform.hasDivergentJoin(B) ||
+      List.countDistinct() != List.Elements.size())
+    return nullptr;
+  for (Element One : llvm::make_filter_range(List.Elements, IsUnpacked))
+    if (!Flow.Dominators.properlyDominates(One.Source.getParentBlock(), B))
+      return nullptr;
+  return B;
 }
 
 /// forward-ldmatrix will load these in any layout.
@@ -109,8 +121,8 @@ bool Former::reachesFragment(const ElementList &List,
     return false;
   if (List.unpackedFragment(Layout.getValue()) || comesFromLdMatrix(List))
     return true;
-  if (canPromote(List))
-    return llvm::any_of(List.argumentsOf()->getUses(), [&](BlockOperand &Edge) {
+  if (Block *B = promotableAt(List))
+    return llvm::any_of(B->getUses(), [&](BlockOperand &Edge) {
       return reachesFragment(List.along(Edge), Visited);
     });
   std::optional<ElementwiseStep> Step = ElementwiseStep::match(List);
@@ -257,7 +269,7 @@ void Former::replaceArguments(const ElementList &List, Value Fragment,
                      unsigned(Slot * Bits % Width)};
 
   for (const Element &One : List.Elements) {
-    if (One.Offset)
+    if (One.Offset || !isa<BlockArgument>(One.Source))
       continue;
     unsigned Size = bitWidth(One.Source.getType());
     ElementList Parts{Bits};
@@ -278,9 +290,9 @@ void Former::replaceArguments(const ElementList &List, Value Fragment,
 }
 
 Value Former::promoteArguments(const ElementList &List) {
-  if (!canPromote(List) || !Formed[List].empty())
+  Block *B = promotableAt(List);
+  if (!B || !Formed[List].empty())
     return {};
-  Block *B = List.argumentsOf();
   Emitter E(&B->front());
   BlockArgument Argument = B->addArgument(
       LLVM::LLVMTargetExtType::get(E.getContext(), "forge.fragment", {}, {}),

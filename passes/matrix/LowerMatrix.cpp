@@ -4,6 +4,7 @@
 #include "dialects/WarpOps.h"
 #include "passes/matrix/Conversion.h"
 #include "passes/matrix/Elements.h"
+#include "passes/matrix/LaneSymmetry.h"
 #include "passes/matrix/Lowering.h"
 #include "passes/matrix/Motion.h"
 #include "passes/matrix/Passes.h"
@@ -25,7 +26,8 @@ namespace {
 class FunctionLowering {
 public:
   FunctionLowering(LLVM::LLVMFuncOp Function, const KernelConfig &Config)
-      : Function(Function), Config(Config), Lanes(Function, Config) {}
+      : Function(Function), Config(Config), Lanes(Function, Config),
+        Symmetry(Function, Config) {}
 
   void run();
 
@@ -42,6 +44,7 @@ private:
   LLVM::LLVMFuncOp Function;
   const KernelConfig &Config;
   LaneValues Lanes;
+  LaneSymmetry Symmetry;
   DenseMap<Value, Registers> Held;
   SmallVector<std::pair<Value, Value>> Replacements;
 };
@@ -139,8 +142,10 @@ void FunctionLowering::lower(Operation *Op) {
         Define(Registers::fromParts(E, Splat.getType().getBits(), Copies));
       })
       .Case([&](ConvertLayoutOp Convert) {
-        Define(convertLayout(E, Lanes, Input(0),
-                             Convert.getFragment().getType().getLayout(),
+        LinearLayout From = Convert.getFragment().getType().getLayout();
+        if (auto Pack = Convert.getFragment().getDefiningOp<PackOp>())
+          From = Symmetry.withCopies(Pack, From);
+        Define(convertLayout(E, Lanes, Input(0), From,
                              Convert.getType().getLayout()));
       })
       .Case([&](ConcatOp Concat) {

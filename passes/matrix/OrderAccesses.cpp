@@ -4,6 +4,7 @@
 // time, and would reorder them. A wavefront's fence is no instruction.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "dialects/WarpOps.h"
 #include "passes/matrix/Emitter.h"
 #include "passes/matrix/Motion.h"
 #include "passes/matrix/Passes.h"
@@ -68,7 +69,7 @@ static std::pair<unsigned, unsigned> accessOf(Operation *Op) {
   return {};
 }
 
-static bool isFence(Operation *Op) { return isa<LLVM::FenceOp>(Op); }
+static bool isFence(Operation *Op) { return isa<LLVM::FenceOp, BarrierOp>(Op); }
 
 /// Walks \p B from the state \p Pending, and returns the state at its end.
 static unsigned walk(Block &B, unsigned Pending, bool InsertFences) {
