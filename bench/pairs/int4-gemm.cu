@@ -1,7 +1,4 @@
 // The kernel of examples/int4_gemm.cu.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// First, so that libforge-rtc keeps it parsed.
-#include <cuda_fp16.h>
-
 #include "../../examples/int4_gemm.cuh"
