@@ -93,7 +93,10 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"optimize", optimize, "Run LLVM's optimiser", NeedsValidKernel},
       {"drop-redundant-guards", dropRedundantGuards, "Remove range and null checks that AMD's instructions make needless", Optimization},
       {"keep-negative-zeros", keepNegativeZeros, "Keep the back end from losing the sign of a product that becomes a half"},
+      {"fold-lane-addresses", foldLaneAddresses, "Compute at compile time what each lane adds to a shared address", Optimization},
       {"swizzle-shared-memory", swizzleSharedMemory, "Lay shared arrays out again where their accesses conflict in the banks", Optimization},
+      {"shorten-sequences", shortenSequences, "Take fewer instructions than the back end for exp2 and for unpacking weights", Optimization},
+      {"steer-back-end", steerBackEnd, "Choose the back end's scheduler and LDS instructions for MFMA", Optimization},
       {"keep-skips", keepSkips, "Keep the jumps over matrix instructions, which ignore EXEC"},
   };
   // clang-format on

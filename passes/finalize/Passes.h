@@ -17,6 +17,7 @@ void lowerVariables(llvm::Module &M);
 void lowerAtomics(llvm::Module &M);
 void lowerKernelAbi(llvm::Module &M);
 void checkLeftovers(llvm::Module &M);
+void shortenSequences(llvm::Module &M);
 void splitAddresses(llvm::Module &M);
 void optimize(llvm::Module &M);
 void dropRedundantGuards(llvm::Module &M);

@@ -6,25 +6,26 @@
 // last, because the optimiser moves and merges branches.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/matrix/MatrixCalls.h"
 #include "passes/matrix/Passes.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
+using namespace forge;
 
-static bool isMatrixInstruction(const Instruction &I) {
-  const auto *Call = dyn_cast<IntrinsicInst>(&I);
-  StringRef Name = Call ? Call->getCalledFunction()->getName() : "";
-  return Name.starts_with("llvm.amdgcn.mfma.") ||
-         Name.starts_with("llvm.amdgcn.wmma.") ||
-         Name.starts_with("llvm.amdgcn.ds.read.tr");
+static bool ignoresExec(const Instruction &I) {
+  return isMatrixCall(I) ||
+         match(&I, m_Intrinsic<Intrinsic::amdgcn_ds_read_tr16_b64>());
 }
 
 void forge::keepSkips(Module &M) {
   for (Function &F : M)
     for (BasicBlock &B : F) {
-      if (B.isEntryBlock() || none_of(B, isMatrixInstruction))
+      if (B.isEntryBlock() || none_of(B, ignoresExec))
         continue;
       IRBuilder<> Builder(&B, B.getFirstInsertionPt());
       CallInst *Marker = Builder.CreateCall(

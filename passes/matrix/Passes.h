@@ -14,6 +14,7 @@ namespace forge {
 
 void resolveMatrixPointers(llvm::Module &M);
 void unrollProducts(llvm::Module &M);
+void steerBackEnd(llvm::Module &M);
 void keepSkips(llvm::Module &M);
 
 } // namespace forge

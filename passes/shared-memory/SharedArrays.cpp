@@ -2,56 +2,17 @@
 
 #include "passes/shared-memory/SharedArrays.h"
 #include "passes/KernelConfig.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
-#include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
 using namespace forge;
 
-static bool isSharedPointer(const Value *V) {
-  return V->getType()->isPtrOrPtrVectorTy() &&
-         V->getType()->getPointerAddressSpace() == AMDGPUAS::LOCAL_ADDRESS;
-}
-
-static void addTerm(SharedAccess &Access, Value *V, uint32_t Scale,
-                    unsigned Depth = 6) {
-  Value *X = nullptr, *Y = nullptr;
-  const APInt *C = nullptr;
-  bool Splits = Depth && V->getType()->isIntegerTy(32);
-  if (match(V, m_APInt(C))) {
-    Access.Constant += Scale * C->sextOrTrunc(32).getZExtValue();
-  } else if (Splits && match(V, m_AddLike(m_Value(X), m_Value(Y)))) {
-    addTerm(Access, X, Scale, Depth - 1);
-    addTerm(Access, Y, Scale, Depth - 1);
-  } else if (Splits && match(V, m_Shl(m_Value(X), m_APInt(C))) && C->ult(32)) {
-    addTerm(Access, X, Scale << C->getZExtValue(), Depth - 1);
-  } else {
-    Access.Terms[V] += Scale;
-  }
-}
-
-static void splitOffset(SharedAccess &Access, Value *Pointer,
-                        const DataLayout &Layout) {
-  while (auto *Step = dyn_cast<GEPOperator>(Pointer)) {
-    SmallMapVector<Value *, APInt, 4> Indices;
-    APInt Constant(32, 0);
-    if (!Step->collectOffset(Layout, 32, Indices, Constant))
-      break;
-    Access.Constant += Constant.getZExtValue();
-    for (auto &[Index, Scale] : Indices)
-      addTerm(Access, Index, Scale.getZExtValue());
-    Pointer = Step->getPointerOperand();
-  }
-  if (!isa<GlobalVariable>(Pointer))
-    Access.Terms[Pointer] = 1;
-}
-
-static std::optional<SharedAccess> accessThrough(Use &Pointer) {
+std::optional<SharedAccess> SharedAccess::through(Use &Pointer) {
   auto *I = cast<Instruction>(Pointer.getUser());
   auto Access = [&](Type *T, Align Alignment, bool IsWrite) {
     return SharedAccess{&Pointer,
@@ -86,7 +47,12 @@ static bool castsInConstant(const Constant &C) {
   });
 }
 
-MapVector<GlobalVariable *, SharedArray> forge::findSharedArrays(Module &M) {
+bool forge::hasSharedArrays(const Module &M) {
+  return any_of(M.globals(), [](auto &G) { return isSharedPointer(&G); });
+}
+
+MapVector<GlobalVariable *, SharedArray>
+forge::findSharedArrays(Module &M, SharedAddresses &Addresses) {
   MapVector<GlobalVariable *, SharedArray> Arrays;
   constexpr StringLiteral Escapes = "its address is passed on";
   for (GlobalVariable &G : M.globals())
@@ -98,7 +64,7 @@ MapVector<GlobalVariable *, SharedArray> forge::findSharedArrays(Module &M) {
     getUnderlyingObjects(Pointer, Objects, nullptr, /*MaxLookup=*/0);
     erase_if(Objects, IsaPred<UndefValue>);
     bool AreKnown = all_of(Objects, IsaPred<GlobalVariable>);
-    std::optional<SharedAccess> Access = accessThrough(Pointer);
+    std::optional<SharedAccess> Access = SharedAccess::through(Pointer);
     for (auto &[Global, Array] : Arrays) {
       if (AreKnown && !is_contained(Objects, Global))
         continue;
@@ -107,8 +73,7 @@ MapVector<GlobalVariable *, SharedArray> forge::findSharedArrays(Module &M) {
       else if (!AreKnown || Objects.size() > 1)
         Array.Obstacle = "an access may be to it or to another array";
       else
-        splitOffset(Array.Accesses.emplace_back(*Access), Pointer,
-                    M.getDataLayout());
+        Array.Accesses.emplace_back(*Access).Address = &Addresses.of(Pointer);
     }
   };
   for (Function &F : M)
@@ -119,49 +84,57 @@ MapVector<GlobalVariable *, SharedArray> forge::findSharedArrays(Module &M) {
   return Arrays;
 }
 
-static ConstantRange offsetsOf(Value *Pointer, const DataLayout &Layout,
-                               unsigned Depth = 4) {
-  if (isa<UndefValue>(Pointer) || !Depth)
-    return ConstantRange(32, /*isFullSet=*/!isa<UndefValue>(Pointer));
-  SharedAccess Sum = {};
-  splitOffset(Sum, Pointer, Layout);
-  ConstantRange Offsets(APInt(32, Sum.Constant));
-  for (auto [Term, Scale] : Sum.Terms) {
-    ConstantRange Range = ConstantRange::getFull(32);
-    if (Term->getType()->isIntegerTy()) {
-      Range = ConstantRange::fromKnownBits(
-          computeKnownBits(Term, Layout).sextOrTrunc(32), /*IsSigned=*/false);
-    } else if (auto *Phi = dyn_cast<PHINode>(Term)) {
-      Range = ConstantRange::getEmpty(32);
-      for (Value *Incoming : Phi->incoming_values())
-        Range = Range.unionWith(offsetsOf(Incoming, Layout, Depth - 1));
-    }
-    Offsets = Offsets.add(Range.multiply(APInt(32, Scale)));
-  }
-  return Offsets;
+OffsetSum ArrayPart::offsetOf(const SharedAccess &Access) const {
+  OffsetSum Offset{Access.Address->fixedOffsets(), Access.Address->Variable};
+  for (uint32_t &Fixed : Offset.Fixed)
+    Fixed -= Start;
+  if (Access.Address->Base != Array)
+    Offset.Variable[Access.Address->Base] = 1;
+  return Offset;
 }
 
-/// The first and the last byte that \p Access may touch.
-static std::pair<uint64_t, uint64_t> extentOf(const SharedAccess &Access) {
-  ConstantRange Offsets =
-      offsetsOf(*Access.Pointer, Access.instruction().getDataLayout());
-  return {Offsets.getUnsignedMin().getZExtValue(),
-          Offsets.getUnsignedMax().getZExtValue() + Access.Bytes - 1};
+ConstantRange forge::rangeOf(Value *Term, uint32_t Scale,
+                             ScalarEvolution &Evolution) {
+  if (!Term->getType()->isIntegerTy())
+    return ConstantRange::getFull(32);
+  return Evolution.getUnsignedRange(Evolution.getSCEV(Term))
+      .sextOrTrunc(32)
+      .multiply(APInt(32, Scale));
 }
 
-std::vector<std::vector<SharedAccess>>
-forge::splitIntoParts(ArrayRef<SharedAccess> Accesses, unsigned Block) {
-  auto Extents = map_to_vector(Accesses, [](const SharedAccess &Access) {
-    return std::pair(extentOf(Access), &Access);
+/// The first byte that \p Access may touch, and the one after its last.
+static std::pair<uint64_t, uint64_t> extentOf(const SharedAccess &Access,
+                                              const ArrayPart &Whole,
+                                              ScalarEvolution &Evolution) {
+  OffsetSum Offset = Whole.offsetOf(Access);
+  auto [Least, Most] =
+      std::minmax_element(Offset.Fixed.begin(), Offset.Fixed.end());
+  auto Range =
+      ConstantRange::getNonEmpty(APInt(32, *Least), APInt(32, *Most + 1));
+  for (auto [Term, Scale] : Offset.Variable)
+    Range = Range.add(rangeOf(Term, Scale, Evolution));
+  return {Range.getUnsignedMin().getZExtValue(),
+          Range.getUnsignedMax().getZExtValue() + Access.Bytes};
+}
+
+std::vector<ArrayPart> forge::splitIntoParts(const ArrayPart &Whole,
+                                             ScalarEvolution &Evolution) {
+  auto Extents = map_to_vector(Whole.Accesses, [&](const SharedAccess &Access) {
+    return std::pair(extentOf(Access, Whole, Evolution), &Access);
   });
   stable_sort(Extents, less_first());
-  std::vector<std::vector<SharedAccess>> Parts;
+  std::vector<ArrayPart> Parts;
   uint64_t End = 0;
   for (auto [Extent, Access] : Extents) {
-    if (Extent.first / Block >= End)
-      Parts.emplace_back();
-    Parts.back().push_back(*Access);
-    End = std::max(End, Extent.second / Block + 1);
+    uint32_t Start = alignDown(Extent.first, WidestSharedAccess);
+    if (Parts.empty()) {
+      Parts.push_back({Whole.Array, 0, Whole.Size});
+    } else if (Start >= End && Start < Whole.Size) {
+      Parts.back().Size = Start - Parts.back().Start;
+      Parts.push_back({Whole.Array, Start, Whole.Size - Start});
+    }
+    Parts.back().Accesses.push_back(*Access);
+    End = std::max(End, Extent.second);
   }
   return Parts;
 }

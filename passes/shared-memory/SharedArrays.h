@@ -1,12 +1,18 @@
-// Finds each shared array's accesses, with their addresses as sums.
+// Finds each shared array's accesses, and the parts that they fall into.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef FORGE_PASSES_SHARED_MEMORY_SHAREDARRAYS_H
 #define FORGE_PASSES_SHARED_MEMORY_SHAREDARRAYS_H
 
-#include "llvm/ADT/MapVector.h"
+#include "passes/shared-memory/SharedAddress.h"
+#include "passes/target/LdsBanks.h"
+#include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+
+namespace llvm {
+class ScalarEvolution;
+} // namespace llvm
 
 namespace forge {
 
@@ -15,11 +21,10 @@ struct SharedAccess {
   unsigned Bytes;
   llvm::Align Alignment;
   bool IsWrite;
+  const SharedAddress *Address = nullptr;
 
-  /// The offset into the array, modulo 2^32, is Constant plus each term times
-  /// its scale. A term that is a pointer counts as its own offset.
-  llvm::SmallMapVector<llvm::Value *, uint32_t, 4> Terms;
-  uint32_t Constant = 0;
+  /// Without its address. Empty if the pointer's user is no plain access.
+  static std::optional<SharedAccess> through(llvm::Use &Pointer);
 
   llvm::Instruction &instruction() const {
     return *llvm::cast<llvm::Instruction>(Pointer->getUser());
@@ -32,13 +37,34 @@ struct SharedArray {
   llvm::StringRef Obstacle;
 };
 
-llvm::MapVector<llvm::GlobalVariable *, SharedArray>
-findSharedArrays(llvm::Module &M);
+bool hasSharedArrays(const llvm::Module &M);
 
-/// Groups of accesses that never touch the same aligned \p Block bytes, such as
-/// those to the parts that a kernel carves out of its dynamic array.
-std::vector<std::vector<SharedAccess>>
-splitIntoParts(llvm::ArrayRef<SharedAccess> Accesses, unsigned Block);
+llvm::MapVector<llvm::GlobalVariable *, SharedArray>
+findSharedArrays(llvm::Module &M, SharedAddresses &Addresses);
+
+/// An offset, modulo 2^32: each work-item's entry, plus the terms.
+struct OffsetSum {
+  LaneOffsets Fixed;
+  Terms Variable;
+};
+
+/// Some bytes of an array, with every access that may touch them.
+struct ArrayPart {
+  llvm::GlobalVariable *Array;
+  uint32_t Start, Size;
+  std::vector<SharedAccess> Accesses;
+
+  /// From the part's start. A term that is a pointer counts as its offset in
+  /// the array.
+  OffsetSum offsetOf(const SharedAccess &Access) const;
+};
+
+/// Such as the parts that a kernel carves out of its dynamic array.
+std::vector<ArrayPart> splitIntoParts(const ArrayPart &Whole,
+                                      llvm::ScalarEvolution &Evolution);
+
+llvm::ConstantRange rangeOf(llvm::Value *Term, uint32_t Scale,
+                            llvm::ScalarEvolution &Evolution);
 
 } // namespace forge
 

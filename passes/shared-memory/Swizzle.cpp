@@ -13,9 +13,16 @@ uint32_t Swizzle::period() const {
   return bit_ceil(Read + 1);
 }
 
+uint32_t Swizzle::apply(uint32_t Offset) const {
+  uint32_t Flipped = Offset;
+  for (auto [Distance, Mask] : enumerate(Flips))
+    Flipped ^= Offset >> Distance & Mask;
+  return Flipped;
+}
+
 static LdsCost costOf(const Target &Gpu, const AccessSample &Sample,
                       const Swizzle &S) {
-  WaveSample::Lanes Offsets = Sample.Offsets;
+  auto Offsets = Sample.Offsets;
   for (auto [Distance, Mask] : enumerate(S.Flips))
     if (Mask)
       for (unsigned L : seq(Gpu.WaveSize))
@@ -76,5 +83,6 @@ SwizzleChoice forge::chooseSwizzle(const Target &Gpu,
     if (auto [S, Cost] = descend(Gpu, Samples, Size, Block);
         Cost < Choice.After)
       std::tie(Choice.Best, Choice.After) = std::pair(S, Cost);
+  Choice.HadConflicts = Finest != UINT_MAX;
   return Choice;
 }

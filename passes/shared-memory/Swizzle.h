@@ -4,8 +4,8 @@
 #ifndef FORGE_PASSES_SHARED_MEMORY_SWIZZLE_H
 #define FORGE_PASSES_SHARED_MEMORY_SWIZZLE_H
 
-#include "passes/shared-memory/WaveSample.h"
 #include "passes/target/Targets.h"
+#include <array>
 #include <map>
 
 namespace forge {
@@ -22,11 +22,12 @@ struct Swizzle {
 
   /// Multiples of this pass through unchanged. It is 1 for the identity.
   uint32_t period() const;
+  uint32_t apply(uint32_t Offset) const;
 };
 
 /// One way in which a wave accesses an array.
 struct AccessSample {
-  WaveSample::Lanes Offsets;
+  std::array<uint32_t, 64> Offsets;
   unsigned Bytes;
   bool IsWrite;
   /// The offset's bits from this one up may change within a loop, where a
@@ -43,6 +44,7 @@ struct SwizzleChoice {
   Swizzle Best;
   /// In LDS cycles, weighted as the samples are.
   uint64_t Before, After;
+  bool HadConflicts;
 };
 
 /// Keeps at least \p Granule bytes together, and moves them only within blocks

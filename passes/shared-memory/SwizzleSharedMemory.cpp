@@ -9,61 +9,14 @@
 #include "passes/Diagnostics.h"
 #include "passes/KernelConfig.h"
 #include "passes/normalize/LLVMPasses.h"
+#include "passes/shared-memory/PartLayout.h"
 #include "passes/shared-memory/Passes.h"
-#include "passes/shared-memory/SharedArrays.h"
-#include "passes/shared-memory/Swizzle.h"
-#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
-#include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
 using namespace forge;
-
-constexpr unsigned WidestAccess = 16, BankBytes = 4;
-
-static unsigned lowestBit(Value *Term, uint32_t Scale, const DataLayout &DL) {
-  if (Term->getType()->isPointerTy())
-    return 0;
-  return std::min(computeKnownBits(Term, DL).countMinTrailingZeros() +
-                      countr_zero(Scale),
-                  32U);
-}
-
-static unsigned loopDepth(const Value *V, const LoopInfo &Loops) {
-  const auto *I = dyn_cast<Instruction>(V);
-  return I ? Loops.getLoopDepth(I->getParent()) : 0;
-}
-
-static AccessSamples sample(ArrayRef<SharedAccess> Accesses, WaveSample &Wave,
-                            const LoopInfo &Loops) {
-  constexpr unsigned LogTripCount = 4, MostDepth = 4, MostSamples = 24;
-  AccessSamples Samples;
-  for (const SharedAccess &Access : Accesses) {
-    unsigned Depth = loopDepth(&Access.instruction(), Loops);
-    AccessSample Sample{
-        {}, std::min(bit_ceil(Access.Bytes), WidestAccess), Access.IsWrite, 32};
-    Sample.Offsets.fill(Access.Constant);
-    for (auto [Term, Scale] : Access.Terms) {
-      for (auto [Offset, Value] : zip(Sample.Offsets, Wave.of(Term)))
-        Offset += Scale * Value;
-      if (loopDepth(Term, Loops) >= Depth)
-        Sample.LowestChangingBit = std::min(
-            Sample.LowestChangingBit,
-            lowestBit(Term, Scale, Access.instruction().getDataLayout()));
-    }
-    // A swizzle is linear, so offsets that differ by a XOR conflict alike.
-    uint32_t First = Sample.Offsets[0];
-    for (uint32_t &Offset : Sample.Offsets)
-      Offset ^= First;
-    Samples[Sample] += 1 << LogTripCount * std::min(Depth, MostDepth);
-  }
-  while (Samples.size() > MostSamples)
-    Samples.erase(min_element(Samples, less_second()));
-  return Samples;
-}
 
 /// The bytes that must stay together, or 0 if some access straddles them.
 static unsigned smallestGranule(ArrayRef<SharedAccess> Accesses) {
@@ -71,63 +24,24 @@ static unsigned smallestGranule(ArrayRef<SharedAccess> Accesses) {
   for (const SharedAccess &Access : Accesses) {
     Instruction &I = Access.instruction();
     if (!isPowerOf2_32(Access.Bytes) ||
-        Access.Alignment < std::min(Access.Bytes, WidestAccess))
+        Access.Alignment < std::min(Access.Bytes, WidestSharedAccess))
       return 0;
     bool CanCut = isa<LoadInst, StoreInst>(I) && !I.isVolatile() &&
                   !I.isAtomic() && !getLoadStoreType(&I)->isAggregateType() &&
                   !getLoadStoreType(&I)->isPtrOrPtrVectorTy();
     Granule = std::max(Granule, CanCut ? 0 : Access.Bytes);
   }
-  return Granule <= WidestAccess ? Granule : 0;
-}
-
-/// Only what the swizzle reads goes through it. The rest is added after, so
-/// that the swizzled part leaves the loop and constants stay immediates.
-static Value *swizzledPointer(IRBuilder<> &B, GlobalVariable &Array,
-                              const SharedAccess &Access, uint32_t Extra,
-                              const Swizzle &S, const LoopInfo &Loops) {
-  auto Terms = to_vector(Access.Terms);
-  stable_sort(Terms, [&](auto Left, auto Right) {
-    return loopDepth(Left.first, Loops) < loopDepth(Right.first, Loops);
-  });
-  auto AddTerms = [&](Value *Sum, bool Low) {
-    for (auto [Term, Scale] : Terms) {
-      if (Low !=
-          (lowestBit(Term, Scale, Array.getDataLayout()) < Log2_32(S.period())))
-        continue;
-      Value *Number =
-          Term->getType()->isPointerTy()
-              ? B.CreateSub(B.CreatePtrToInt(Term, B.getInt32Ty()),
-                            B.CreatePtrToInt(&Array, B.getInt32Ty()))
-              : B.CreateSExtOrTrunc(Term, B.getInt32Ty());
-      Sum = B.CreateAdd(Sum, B.CreateMul(Number, B.getInt32(Scale)));
-    }
-    return Sum;
-  };
-  uint32_t Constant = Access.Constant + Extra, Within = Constant % S.period();
-  Value *Low = B.CreateAdd(AddTerms(B.getInt32(0), true), B.getInt32(Within));
-  Value *Offset = Low;
-  for (auto [Distance, Mask] : enumerate(S.Flips))
-    if (Mask)
-      Offset =
-          B.CreateXor(Offset, B.CreateAnd(B.CreateLShr(Low, Distance), Mask));
-  Value *Pointer = B.CreatePtrAdd(&Array, Offset);
-  // Not LICM, which would also hoist what LLVM sank to spare registers.
-  bool Hoisted = false;
-  for (Loop *L = Loops.getLoopFor(B.GetInsertBlock());
-       L && L->makeLoopInvariant(Pointer, Hoisted);)
-    L = L->getParentLoop();
-  return B.CreatePtrAdd(B.CreatePtrAdd(Pointer, AddTerms(B.getInt32(0), false)),
-                        B.getInt32(Constant - Within));
+  return Granule <= WidestSharedAccess ? Granule : 0;
 }
 
 /// Returns what takes the access's place: itself, a value, or null.
-static Value *rewrite(GlobalVariable &Array, const SharedAccess &Access,
-                      const Swizzle &S, const LoopInfo &Loops) {
+static Value *rewrite(const ArrayPart &Part, const SharedAccess &Access,
+                      const PartLayout &Layout, KernelAnalyses Facts) {
+  const Swizzle &S = Layout.Swizzled;
   Instruction &I = Access.instruction();
   IRBuilder<> B(&I);
   auto PointerAt = [&](uint32_t Extra) {
-    return swizzledPointer(B, Array, Access, Extra, S, Loops);
+    return Layout.pointerFor(Part, Access, Extra, Facts);
   };
   if (Access.Bytes <= S.Granule) {
     Access.Pointer->set(PointerAt(0));
@@ -154,74 +68,62 @@ static Value *rewrite(GlobalVariable &Array, const SharedAccess &Access,
              : B.CreateBitCast(concatenateVectors(B, Pieces), I.getType());
 }
 
-namespace {
-
-struct SwizzledPart {
-  GlobalVariable *Array;
-  std::vector<SharedAccess> Accesses;
-  Swizzle Permutation;
-};
-
-} // namespace
+using ChosenLayouts = std::vector<std::pair<ArrayPart, PartLayout>>;
 
 static void chooseFor(GlobalVariable &Global, const SharedArray &Array,
-                      WaveSample &Wave, const LoopInfo &Loops,
-                      std::vector<SwizzledPart> &Chosen) {
+                      KernelAnalyses Facts, ChosenLayouts &Chosen) {
   Module &M = *Global.getParent();
-  KernelConfig Config = getConfig(M);
   auto Remark = [&](const Twine &Text) {
     report(Severity::Remark, getKernel(M),
            "shared array '" + demangle(Global.getName()) + "' " + Text);
   };
   if (!Array.Obstacle.empty())
     return Remark("keeps its layout: " + Array.Obstacle);
-  uint64_t Size = M.getDataLayout().getTypeAllocSize(Global.getValueType());
+  uint32_t Size = M.getDataLayout().getTypeAllocSize(Global.getValueType());
   if (!Size)
-    Size = Config.DynamicSharedBytes.value_or(0);
+    Size = getConfig(M).DynamicSharedBytes.value_or(0);
   if (!Size)
     return Remark("keeps its layout: its size is not known");
 
-  unsigned Block = MinAlign(Size, Config.Gpu->LdsBanks * BankBytes);
-  for (auto &Part : splitIntoParts(Array.Accesses, Block)) {
-    unsigned Granule = smallestGranule(Part);
+  for (ArrayPart &Part :
+       splitIntoParts({&Global, 0, Size, Array.Accesses}, Facts.Evolution)) {
+    unsigned Granule = smallestGranule(Part.Accesses);
     if (!Granule) {
       Remark("keeps its layout where an access is not aligned to its size");
-      continue;
+    } else if (auto Layout = PartLayout::choose(Part, Granule, Facts)) {
+      Remark(Layout->Unpadded
+                 ? "loses its padding, and is swizzled against bank conflicts"
+                 : "is swizzled against bank conflicts");
+      Chosen.emplace_back(std::move(Part), *Layout);
     }
-    SwizzleChoice Choice =
-        chooseSwizzle(*Config.Gpu, sample(Part, Wave, Loops), Granule, Block);
-    // A small gain is not worth the registers that hold the new addresses.
-    if (Choice.After * 10 >= Choice.Before * 9)
-      continue;
-    Remark("is swizzled against bank conflicts");
-    Chosen.push_back({&Global, std::move(Part), Choice.Best});
   }
 }
 
 void forge::swizzleSharedMemory(Module &M) {
-  if (none_of(M.globals(), [](GlobalVariable &G) {
-        return G.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS;
-      }))
+  if (!hasSharedArrays(M))
     return;
   Function &Kernel = getKernel(M);
   LLVMPasses Passes(M);
   // The back end would run it anyway, and could no longer join what it split.
   Passes.run(Kernel, "load-store-vectorizer,loop-simplify");
-  const LoopInfo &Loops = Passes.get<LoopAnalysis>(Kernel);
-  WaveSample Wave(Passes.get<DominatorTreeAnalysis>(Kernel));
-  std::vector<SwizzledPart> Chosen;
-  for (auto &[Global, Array] : findSharedArrays(M))
-    chooseFor(*Global, Array, Wave, Loops, Chosen);
+  KernelConfig Config = getConfig(M);
+  WorkItemTables Tables(Config, Passes.get<DominatorTreeAnalysis>(Kernel));
+  SharedAddresses Addresses(Tables, M.getDataLayout());
+  KernelAnalyses Facts{*Config.Gpu, Passes.get<LoopAnalysis>(Kernel),
+                       Passes.get<ScalarEvolutionAnalysis>(Kernel), Tables};
+  ChosenLayouts Chosen;
+  for (auto &[Global, Array] : findSharedArrays(M, Addresses))
+    chooseFor(*Global, Array, Facts, Chosen);
   if (Chosen.empty())
     return;
 
   // A load that is cut may be a term of another access's offset.
   SmallVector<std::pair<Instruction *, Value *>> Cut;
-  for (auto &[Array, Accesses, Permutation] : Chosen) {
-    Array->setAlignment(
-        std::max(Array->getAlign().valueOrOne(), Align(WidestAccess)));
-    for (const SharedAccess &Access : Accesses)
-      if (Value *New = rewrite(*Array, Access, Permutation, Loops);
+  for (auto &[Part, Layout] : Chosen) {
+    Part.Array->setAlignment(std::max(Part.Array->getAlign().valueOrOne(),
+                                      Align(WidestSharedAccess)));
+    for (const SharedAccess &Access : Part.Accesses)
+      if (Value *New = rewrite(Part, Access, Layout, Facts);
           New != &Access.instruction())
         Cut.emplace_back(&Access.instruction(), New);
   }

@@ -10,7 +10,7 @@
 using namespace llvm;
 using namespace forge;
 
-constexpr unsigned BankBytes = 4, WriteBanks = 32, MaxLanes = 64;
+constexpr unsigned WriteBanks = 32, MaxLanes = 64;
 
 /// Renumbers the lanes so that those of one phase are neighbours. CDNA's
 /// 16-byte reads take their groups of four from across a half-wave.
@@ -35,15 +35,20 @@ LdsCost forge::ldsCost(const Target &Gpu, ArrayRef<uint32_t> Addresses,
 
   LdsCost Cost;
   for (unsigned First = 0; First < Addresses.size(); First += PerPhase) {
-    auto Phase = MutableArrayRef(Units)
+    auto Phase = ArrayRef(Units)
                      .take_front(Addresses.size())
                      .drop_front(First)
                      .take_front(PerPhase);
-    sort(Phase);
+    uint32_t Queues[MaxLanes][MaxLanes];
     std::array<uint8_t, MaxLanes> Waiting = {};
     unsigned Longest = 0;
-    for (uint32_t Wanted : make_range(Phase.begin(), unique(Phase)))
-      Longest = std::max<unsigned>(Longest, ++Waiting[Wanted & (PerPhase - 1)]);
+    for (uint32_t Wanted : Phase) {
+      unsigned Bank = Wanted & (PerPhase - 1);
+      if (is_contained(ArrayRef(Queues[Bank], Waiting[Bank]), Wanted))
+        continue;
+      Queues[Bank][Waiting[Bank]] = Wanted;
+      Longest = std::max<unsigned>(Longest, ++Waiting[Bank]);
+    }
     Cost.Cycles += Longest;
     Cost.Conflicts += Longest - 1;
   }

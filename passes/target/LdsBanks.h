@@ -8,6 +8,8 @@
 
 namespace forge {
 
+constexpr unsigned BankBytes = 4, WidestSharedAccess = 16;
+
 struct LdsCost {
   unsigned Cycles = 0;
   /// Those of the cycles that bank conflicts add.

@@ -6,7 +6,8 @@
 ; REMARK: shared array 'columns' is swizzled
 ; REMARK: shared array 'escapes' keeps its layout: its address is passed on
 
-; CHECK: xor
+; A row and one bank further for each lane.
+; CHECK: mul i32 {{%.*}}, 33
 ; CHECK: getelementptr i8, ptr addrspace(3) @columns
 ; CHECK: getelementptr i32, ptr addrspace(3) @rows, i32 %lane
 ; CHECK: getelementptr [32 x i32], ptr addrspace(3) @escapes, i32 %lane

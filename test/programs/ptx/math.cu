@@ -220,7 +220,12 @@ static std::vector<Operands> inputs(int Count) {
 
 int main(int Argc, char **Argv) {
   int Count = sampleCount(Argc, Argv);
-  check<Library<f32, float>, float>(inputs<f32>(Count));
+  auto Floats = inputs<f32>(Count);
+  // Around the powers of two that are denormal.
+  for (float X : {-125.99999f, -126.0f, -126.00001f, -137.3f, -149.0f, -149.9f,
+                  -150.0f, -151.0f})
+    Floats.push_back({f32::round(X).Bits});
+  check<Library<f32, float>, float>(Floats);
   auto Doubles = inputs<f64>(Count);
   // ROCm's expm1 and rhypot err by 2 ulp here.
   Doubles.push_back({0x3fd76f2392032977});

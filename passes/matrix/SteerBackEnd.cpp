@@ -1,0 +1,41 @@
+// Gives LLVM's back end settings that suit a wide kernel of matrix products.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "passes/KernelConfig.h"
+#include "passes/matrix/MatrixCalls.h"
+#include "passes/matrix/Passes.h"
+#include "passes/normalize/LLVMPasses.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+
+using namespace llvm;
+using namespace forge;
+
+/// Whether the LDS leaves room for so few waves that each may as well have many
+/// registers, and must hide latency by itself.
+static bool hasRegistersToSpare(const Module &M, const KernelConfig &Config) {
+  constexpr unsigned Simds = 4, FewWaves = 3, MostWavesInBlock = 8;
+  uint64_t Bytes = Config.DynamicSharedBytes.value_or(0);
+  for (const GlobalVariable &G : M.globals())
+    if (G.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS)
+      Bytes += M.getDataLayout().getTypeAllocSize(G.getValueType());
+  unsigned Waves = divideCeil(Config.threads(), WarpSize);
+  return Bytes && Waves <= MostWavesInBlock &&
+         Config.Gpu->LdsBytes / Bytes * Waves <= FewWaves * Simds;
+}
+
+void forge::steerBackEnd(Module &M) {
+  KernelConfig Config = getConfig(M);
+  if (Config.Mapping != WaveMapping::Wide || !hasMatrixCalls(M))
+    return;
+  Function &Kernel = getKernel(M);
+  // It pairs LDS reads that belong to different operands, whose registers must
+  // then be copied apart.
+  StringRef Features =
+      Kernel.getFnAttribute("target-features").getValueAsString();
+  Kernel.addFnAttr("target-features",
+                   ((Features.empty() ? StringRef(TargetFeatures) : Features) +
+                    ",-load-store-opt")
+                       .str());
+  if (Config.Gpu->has(UnifiedRegisters) && hasRegistersToSpare(M, Config))
+    Kernel.addFnAttr("amdgpu-sched-strategy", "max-ilp");
+}

@@ -1,0 +1,49 @@
+; RUN: forge-opt %s --arch=gfx942 --passes=shorten-sequences --emit=asm | FileCheck %s
+
+target datalayout = "p3:32:32-A5"
+target triple = "amdgcn-amd-amdhsa"
+@dynamic = external addrspace(3) global [0 x i32]
+
+; CHECK-LABEL: {{^}}power:
+; CHECK-NOT: v_cndmask
+; CHECK: v_fma_f32 {{.*}} clamp
+; CHECK: v_exp_f32
+; CHECK-NOT: v_ldexp
+; CHECK: s_endpgm
+define amdgpu_kernel void @power(ptr addrspace(1) %p) {
+  %x = load volatile float, ptr addrspace(1) %p
+  %y = call float @llvm.exp2.f32(float %x)
+  store float %y, ptr addrspace(1) %p
+  ret void
+}
+
+; CHECK-LABEL: {{^}}nibbles:
+; CHECK-COUNT-4: v_and_or_b32
+define amdgpu_kernel void @nibbles(ptr addrspace(1) %p) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(1) %p, i32 %lane
+  %x = load i32, ptr addrspace(1) %own
+  %a = and i32 %x, u0x000f000f
+  %b = and i32 %x, u0x00f000f0
+  %c = and i32 %x, u0x00030003
+  %d = and i32 %x, u0x000c000c
+  %a1 = or i32 %a, u0x64006400
+  %b1 = or i32 %b, u0x64006400
+  %c1 = or i32 %c, u0x64006400
+  %d1 = or i32 %d, u0x64006400
+  store volatile i32 %a1, ptr addrspace(1) %own
+  store volatile i32 %b1, ptr addrspace(1) %own
+  store volatile i32 %c1, ptr addrspace(1) %own
+  store volatile i32 %d1, ptr addrspace(1) %own
+  ret void
+}
+
+; CHECK-LABEL: {{^}}first_array:
+; CHECK-NOT: v_{{.*}}add
+; CHECK: ds_write_b32
+define amdgpu_kernel void @first_array() {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(3) @dynamic, i32 %lane
+  store i32 1, ptr addrspace(3) %own
+  ret void
+}
