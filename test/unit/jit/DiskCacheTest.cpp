@@ -107,15 +107,15 @@ TEST_F(Cache, UnwritableFolderCostsOnlyACompilation) {
 }
 
 TEST_F(Cache, ReadOnlyFolderStillServesItsEntries) {
-  DiskCache Shared(Folder);
   CompiledKernel Kernel = compile();
-  Shared.add("old", Kernel);
+  DiskCache(Folder).add("old", Kernel);
   fs::permissions(Folder, fs::perms(0555));
   EXPECT_EQ(statusOf(inChild([&] {
               // Permissions do not hold for root.
               constexpr uid_t Nobody = 65534;
-              if (!geteuid() && setuid(Nobody))
+              if (chdir(Folder.c_str()) || (!geteuid() && setuid(Nobody)))
                 return false;
+              DiskCache Shared(".");
               Shared.add("new", Kernel);
               return Shared.find("old") && !Shared.find("new");
             })),
