@@ -166,7 +166,10 @@ Error Parser::forwardUnknown(const std::string &Word) {
 Error Parser::chooseLanguage(Input &File) {
   if (File.Name.starts_with('-'))
     return Error::success();
-  StringRef Extension = sys::path::extension(File.Name);
+  // Case matters only in .C, which is C++.
+  std::string Extension = File.Name.ends_with(".C")
+                              ? ".cpp"
+                              : sys::path::extension(File.Name).lower();
   if (is_contained({".o", ".obj", ".a", ".so"}, Extension) ||
       sys::path::filename(File.Name).contains(".so."))
     return Error::success();
@@ -178,7 +181,7 @@ Error Parser::chooseLanguage(Input &File) {
     File.Kind = *State.ForcedLanguage;
   else if (Extension == ".cu")
     File.Kind = Language::Cuda;
-  else if (is_contained({".cpp", ".cc", ".cxx", ".C"}, Extension))
+  else if (is_contained({".cpp", ".cc", ".cxx"}, Extension))
     File.Kind = Language::Cxx;
   else if (Extension == ".c")
     File.Kind = Language::C;
