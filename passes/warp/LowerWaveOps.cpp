@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/warp/LaneMap.h"
+#include "passes/warp/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/Permutes.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -16,10 +17,19 @@ using namespace forge;
 
 namespace {
 
+/// What one block has computed from the lane's number. An unrolled loop would
+/// repeat it hundreds of times, for LLVM to merge again.
+struct Computed {
+  Value IsFirstTwin;
+  /// The addresses for ds_bpermute, by sources and symmetry.
+  DenseMap<std::pair<Attribute, unsigned>, Value> Addresses;
+};
+
 class WaveLowering : public WaveBuilder {
 public:
-  WaveLowering(Operation *Op, const Target &Gpu, const LaneMap &Lanes)
-      : WaveBuilder(Op), Gpu(Gpu), Lanes(Lanes) {}
+  WaveLowering(Operation *Op, const Target &Gpu, const LaneMap &Lanes,
+               Computed &Earlier)
+      : WaveBuilder(Op), Gpu(Gpu), Lanes(Lanes), Earlier(Earlier) {}
 
   /// Blocks launch flat, so waves take consecutive work-items.
   Value lower(WaveLaneOp) { return bitAnd(workItem(), Gpu.WaveSize - 1); }
@@ -34,12 +44,20 @@ public:
   }
 
   Value lower(WavePermuteOp Op) {
-    if (Op.getSources().size() == Gpu.WaveSize)
-      return buildPermute(*this, Gpu, Op.getValue(), Op.getSources(),
-                          Op.getSymmetry());
-    Op.emitError() << "the waves of " << Gpu.Name << " have " << Gpu.WaveSize
-                   << " lanes";
-    return Op.getValue();
+    if (Op.getSources().size() != Gpu.WaveSize) {
+      Op.emitError() << "the waves of " << Gpu.Name << " have " << Gpu.WaveSize
+                     << " lanes";
+      return Op.getValue();
+    }
+    constexpr StringLiteral Gather = "llvm.amdgcn.ds.bpermute";
+    Value &Address = Earlier.Addresses[{Op.getSourcesAttr(), Op.getSymmetry()}];
+    if (Address)
+      return intrinsic(Gather, Op.getType(), {Address, Op.getValue()});
+    Value Moved = buildPermute(*this, Gpu, Op.getValue(), Op.getSources(),
+                               Op.getSymmetry());
+    if (Moved != Op.getValue() && calleeName(Moved.getDefiningOp()) == Gather)
+      Address = Moved.getDefiningOp()->getOperand(0);
+    return Moved;
   }
 
   Value lower(WaveGatherOp Op) {
@@ -53,8 +71,9 @@ public:
   }
 
   Value lower(TwinSelectOp Op) {
-    return select(equal(bitAnd(workItem(), Lanes.twinBit()), 0), Op.getFirst(),
-                  Op.getSecond());
+    if (!Earlier.IsFirstTwin)
+      Earlier.IsFirstTwin = equal(bitAnd(workItem(), Lanes.twinBit()), 0);
+    return select(Earlier.IsFirstTwin, Op.getFirst(), Op.getSecond());
   }
 
   Value lower(TwinValueOp Op) {
@@ -74,15 +93,20 @@ private:
 
   const Target &Gpu;
   const LaneMap &Lanes;
+  Computed &Earlier;
 };
 
 template <typename... Ops>
 void lowerAll(ModuleOp M) {
   KernelConfig Config = getConfig(M);
   LaneMap Lanes(Config);
-  for (Operation *Op : collectOps<Ops...>(M))
+  DenseMap<Block *, Computed> ByBlock;
+  SmallVector<Operation *> LastFirst = collectOps<Ops...>(M);
+  for (Operation *Op : llvm::reverse(LastFirst))
     llvm::TypeSwitch<Operation *>(Op).Case<Ops...>([&](auto Typed) {
-      replaceOp(Op, WaveLowering(Op, *Config.Gpu, Lanes).lower(Typed));
+      replaceOp(Op,
+                WaveLowering(Op, *Config.Gpu, Lanes, ByBlock[Op->getBlock()])
+                    .lower(Typed));
     });
 }
 

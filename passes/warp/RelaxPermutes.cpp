@@ -75,11 +75,13 @@ LaneSet DemandedLanes::ofUse(OpOperand &Use, unsigned Depth) {
   Operation *User = Use.getOwner();
   if (auto Permute = dyn_cast<WavePermuteOp>(User)) {
     LaneSet Readers = of(Permute, Depth), Read = 0;
+    unsigned Symmetry = Permute.getSymmetry() % Lanes.waveSize();
+    LaneSet Alike = 1;
+    for (unsigned Bit = 1; Bit <= Symmetry; Bit *= 2)
+      Alike |= Alike << (Symmetry & Bit);
     for (auto [Lane, Source] : llvm::enumerate(Permute.getSources()))
       if (Source != AnyLane && Readers >> Lane & 1)
-        for (unsigned Other : llvm::seq(Lanes.waveSize()))
-          Read |= LaneSet(!((Other ^ Source) & ~Permute.getSymmetry()))
-                  << Other;
+        Read |= Alike << (Source & ~Symmetry);
     return Read;
   }
   if (auto Select = dyn_cast<SelectOp>(User); Select && Use.getOperandNumber())
