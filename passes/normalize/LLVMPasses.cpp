@@ -46,11 +46,11 @@ static PipelineTuningOptions tuning() {
   return Options;
 }
 
-LLVMPasses::LLVMPasses(Module &M)
+LLVMPasses::LLVMPasses(Module &M, PassInstrumentationCallbacks *Callbacks)
     : M(M), Builder(M.getTargetTriple().isAMDGCN()
                         ? &getTargetMachine(*getConfig(M).Gpu)
                         : nullptr,
-                    tuning()) {
+                    tuning(), std::nullopt, Callbacks) {
   Builder.registerModuleAnalyses(Modules);
   Builder.registerCGSCCAnalyses(CallGraph);
   Builder.registerFunctionAnalyses(Functions);
@@ -64,8 +64,8 @@ void LLVMPasses::run(StringRef ModulePipeline) {
   Manager.run(M, Modules);
 }
 
-void LLVMPasses::run(Function &F, StringRef FunctionPipeline) {
+bool LLVMPasses::run(Function &F, StringRef FunctionPipeline) {
   FunctionPassManager Manager;
   cantFail(Builder.parsePassPipeline(Manager, FunctionPipeline));
-  Manager.run(F, Functions);
+  return !Manager.run(F, Functions).areAllPreserved();
 }

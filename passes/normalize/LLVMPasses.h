@@ -21,10 +21,12 @@ llvm::TargetMachine &getTargetMachine(const Target &Gpu);
 /// knows AMDGPU's costs and passes once the module is retargeted.
 class LLVMPasses {
 public:
-  explicit LLVMPasses(llvm::Module &M);
+  explicit LLVMPasses(llvm::Module &M,
+                      llvm::PassInstrumentationCallbacks *Callbacks = nullptr);
 
   void run(llvm::StringRef ModulePipeline);
-  void run(llvm::Function &F, llvm::StringRef FunctionPipeline);
+  /// Returns whether \p F may have changed.
+  bool run(llvm::Function &F, llvm::StringRef FunctionPipeline);
 
   template <typename Analysis>
   typename Analysis::Result &get(llvm::Function &F) {

@@ -56,10 +56,16 @@ static void runWithFencedBarriers(Function &F, LLVMPasses &Passes,
 }
 
 void forge::cleanUp(Function &F, LLVMPasses &Passes) {
-  Passes.run(F, "sroa,early-cse,simplifycfg");
-  inferAddressSpaces(F, Passes);
-  runWithFencedBarriers(F, Passes,
-                        "instcombine<no-verify-fixpoint>,simplifycfg");
+  Passes.run(F, "sroa");
+  // Folding can make the indices of another local array constant.
+  constexpr unsigned MaxRounds = 3;
+  unsigned Round = 0;
+  do {
+    Passes.run(F, "early-cse,simplifycfg");
+    inferAddressSpaces(F, Passes);
+    runWithFencedBarriers(F, Passes,
+                          "instcombine<no-verify-fixpoint>,simplifycfg");
+  } while (++Round < MaxRounds && Passes.run(F, "sroa"));
 }
 
 void forge::simplify(Module &M) {

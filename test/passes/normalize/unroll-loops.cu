@@ -34,3 +34,17 @@ extern "C" __global__ void onlyOnRequest(volatile int *Data) {
   for (int I = 0; I < 3; ++I)
     *Data = 2;
 }
+
+// The index returns to 0 in each round, which only folding shows.
+// CHECK-LABEL: @doubleBuffer(
+extern "C" __global__ void doubleBuffer(float *Data, int Rounds) {
+  float Buffers[2] = {};
+  int Current = 0;
+  for (int Round = 0; Round < Rounds; ++Round)
+#pragma unroll
+    for (int I = 0; I < 2; ++I) {
+      Buffers[Current] += Data[Round];
+      Current ^= 1;
+    }
+  *Data = Buffers[0] - Buffers[1];
+}
