@@ -23,6 +23,17 @@ using namespace forge;
 constexpr uint64_t PragmaBudget = 32768, FragmentBudget = 32768,
                    ArrayBudget = 4096, ShuffleBudget = 1024;
 
+/// A larger body in which a loop was just unrolled is cleaned up before it is
+/// copied, and not in each copy.
+constexpr uint64_t MostUntidyInstructions = 2048;
+
+static uint64_t sizeOf(const Loop &L) {
+  uint64_t Size = 0;
+  for (BasicBlock *Block : L.blocks())
+    Size += Block->size();
+  return Size;
+}
+
 static bool hasMatrixCalls(Module &M) {
   return any_of(M, [](Function &F) {
     return F.isDeclaration() && F.getName().contains("mma.");
@@ -87,7 +98,14 @@ static bool unrollOnce(Function &F, LLVMPasses &Passes, bool IsMatrixCode) {
   OptimizationRemarkEmitter Remarks(&F, nullptr);
   bool Changed = false;
   SmallVector<Loop *, 4> Nest = Loops.getLoopsInPreorder();
+  SmallPtrSet<Loop *, 8> Untidy;
   for (Loop *L : reverse(Nest)) {
+    Loop *Parent = L->getParentLoop();
+    if (Untidy.contains(L) && sizeOf(*L) > MostUntidyInstructions) {
+      for (; Parent; Parent = Parent->getParentLoop())
+        Untidy.insert(Parent);
+      continue;
+    }
     // A loop that may also leave early is unrolled up to its constant limit.
     constexpr unsigned MaxUncertainTrips = 64;
     unsigned Trips = Evolution.getSmallConstantMaxTripCount(L);
@@ -95,6 +113,7 @@ static bool unrollOnce(Function &F, LLVMPasses &Passes, bool IsMatrixCode) {
       Trips = Evolution.getSmallConstantTripCount(L);
     if (!Trips || !shouldUnroll(*L, Trips, IsMatrixCode))
       continue;
+    Untidy.insert(Parent);
     Changed |=
         UnrollLoop(L, {.Count = Trips, .Force = true}, &Loops, &Evolution,
                    &Dominators, &Assumptions, &Costs, &Remarks,
@@ -110,7 +129,7 @@ void forge::unrollLoops(Module &M) {
     if (F.isDeclaration())
       continue;
     // Unrolling one loop can make the bounds of those inside it constant.
-    constexpr unsigned MaxRounds = 6;
+    constexpr unsigned MaxRounds = 8;
     for (unsigned Round = 0;
          Round < MaxRounds && !Passes.get<LoopAnalysis>(F).empty(); ++Round) {
       Passes.run(F, "loop-simplify,lcssa");
