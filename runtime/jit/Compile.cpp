@@ -26,6 +26,17 @@ static double secondsSince(Clock::time_point Start) {
 
 namespace {
 
+/// A step that hides latency at the cost of registers. A spill costs far more,
+/// so a kernel that spills is compiled again without these, the last first.
+struct Gamble {
+  StringLiteral Step, Remark;
+};
+
+constexpr Gamble Overlap = {"overlap-async-copies",
+                            "cp.async does not overlap with other work"};
+constexpr Gamble Schedule = {"steer-back-end",
+                             "instructions are not scheduled for latency"};
+
 /// One kernel's way from its Source to a code object.
 class Compilation {
 public:
@@ -53,6 +64,8 @@ public:
     if (failed(runSteps(pipeline(), Kernel, runOptions())))
       return Error::success();
     M = Kernel.takeLLVM();
+    if (getKernel(*M).hasFnAttribute("amdgpu-sched-strategy"))
+      Gambles.push_back(Schedule);
     if (Error E = checkStaticLds(*M))
       return E;
     if (Error E = saveFinalCode(*M))
@@ -64,8 +77,9 @@ private:
   RunOptions runOptions() {
     RunOptions Run = {.Skip = Skip, .Verify = Options.Verify};
     Run.BeforeStep = [this](const Step &S, KernelIR &Kernel) {
-      if (Module *M = S.Name == Overlap ? Kernel.asLLVM() : nullptr)
-        OverlapsCopies = hasAsyncCopies(*M);
+      if (Module *M = S.Name == Overlap.Step ? Kernel.asLLVM() : nullptr;
+          M && hasAsyncCopies(*M))
+        Gambles.push_back(Overlap);
     };
     Run.AfterStep = [this](const Step &S, KernelIR &Kernel) {
       finishStage(S.Name);
@@ -102,12 +116,12 @@ private:
       return Error::success();
     if (Error E = gatherFacts(M, Object).moveInto(Result.Facts))
       return E;
-    // A spill costs far more than the latency that the registers were to hide.
     if (Result.Facts.SpilledRegisters && Result.Facts.ScratchBytes &&
-        std::exchange(OverlapsCopies, false)) {
-      Log.add(Severity::Remark, "cp.async does not overlap with other work, "
-                                "for lack of registers");
-      Skip.emplace_back(Overlap);
+        !Gambles.empty()) {
+      Log.add(Severity::Remark,
+              Gambles.back().Remark + ", for lack of registers");
+      Skip.emplace_back(Gambles.back().Step);
+      Gambles.clear();
       return run(Input);
     }
     remarkOnSpills(M, Result.Facts);
@@ -164,9 +178,9 @@ private:
   const CompileOptions &Options;
   DiagnosticLog &Log;
   CompiledKernel &Result;
-  static constexpr StringLiteral Overlap = "overlap-async-copies";
   std::vector<std::string> Skip = Options.Skip;
-  bool OverlapsCopies = false;
+  /// Those that changed this attempt's code.
+  SmallVector<Gamble, 2> Gambles;
   Clock::time_point StageStart = Clock::now();
   LLVMContext Context;
 };

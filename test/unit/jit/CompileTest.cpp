@@ -125,3 +125,24 @@ TEST(CompileOptions, SplitsTheEnvironmentAsAShellWould) {
   EXPECT_EQ(Options.SaveTemps, "a b");
   EXPECT_TRUE(Options.Remarks);
 }
+
+TEST(Compile, GivesUpOverlapInAKernelThatSpills) {
+  StringRef Text = R"(
+    @tile = internal addrspace(3) global [4 x i32] undef
+    define ptx_kernel void @kernel(ptr addrspace(1) %p) {
+      %id = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+      %own = getelementptr <160 x i32>, ptr addrspace(1) %p, i32 %id
+      call void @llvm.nvvm.cp.async.ca.shared.global.16(
+          ptr addrspace(3) @tile, ptr addrspace(1) %own)
+      %many = load volatile <160 x i32>, ptr addrspace(1) %own
+      call void @llvm.nvvm.cp.async.wait.all()
+      %word = load volatile i32, ptr addrspace(3) @tile
+      store volatile <160 x i32> %many, ptr addrspace(1) %own
+      ret void
+    })";
+  CompiledKernel Retried = compile(Text, {"--arch=gfx942", "--block=1024"});
+  EXPECT_THAT(Retried.log(), HasSubstr("cp.async does not overlap"));
+  EXPECT_EQ(Retried.CodeObject, compile(Text, {"--arch=gfx942", "--block=1024",
+                                               "--skip=overlap-async-copies"})
+                                    .CodeObject);
+}
