@@ -25,12 +25,14 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums;
 th, td { padding: .2rem .55rem; text-align: right;
          border-bottom: 1px solid #e3e7ec }
 td { white-space: nowrap }
+tr:hover td { background: #f3f5f8 }
 .word { text-align: left }
 .over { color: #b3261e; font-weight: 600 }
 svg { display: block; width: 100%; min-width: 48rem; margin-bottom: 1rem;
       font-size: 12px; fill: #1c2430 }
 </style>
 <h1>Forge against native HIP</h1>
+<p>A figure in red misses its target.</p>
 )";
 
 /// Okabe and Ito's, which people with any colour vision can tell apart.
@@ -52,7 +54,9 @@ static double numberIn(StringRef Cell) {
 /// A group of bars for each row, with a bar for each column.
 static void printPlot(const Table &T, raw_ostream &OS) {
   constexpr double Left = 40, Right = 1190, Top = 34, Bottom = 270;
-  double Largest = *T.PlotLimit;
+  double Largest = 1;
+  for (double Limit : make_second_range(T.Limits))
+    Largest = std::max(Largest, Limit);
   for (const auto &Row : T.Rows)
     for (StringRef Cell : drop_begin(Row))
       Largest = std::max(Largest, numberIn(Cell));
@@ -98,20 +102,21 @@ static void printPlot(const Table &T, raw_ostream &OS) {
                     Colour(Column), escape(T.Header[Column + 1]), escape(Cell));
   }
   Rule(1, R"(stroke="#1c2430")");
-  Rule(*T.PlotLimit, R"(stroke="#b3261e" stroke-dasharray="6 4")");
+  for (auto [Row, Limit] : T.Limits)
+    OS << formatv(R"(<path d="M{} {}h{}" stroke="#b3261e" stroke-width="1.5" )"
+                  R"(stroke-dasharray="6 4"/>)",
+                  Left + Group * (Row + 0.05), Y(Limit), Group * 0.9);
   OS << "</svg>\n";
 }
 
 static void printRow(const Table &T, ArrayRef<std::string> Cells, StringRef Tag,
-                     raw_ostream &OS) {
-  bool IsMean = &Cells.front() == &T.Rows.back().front();
+                     double Limit, raw_ostream &OS) {
   OS << "<tr>";
   for (auto [Index, Cell] : enumerate(Cells)) {
     StringRef Class;
     if (Index < T.WordColumns)
       Class = R"( class="word")";
-    else if (T.PlotLimit &&
-             numberIn(Cell) > (IsMean ? T.MeanLimit : *T.PlotLimit))
+    else if (numberIn(Cell) > Limit)
       Class = R"( class="over")";
     OS << formatv("<{0}{1}>{2}</{0}>", Tag, Class, escape(Cell));
   }
@@ -120,15 +125,18 @@ static void printRow(const Table &T, ArrayRef<std::string> Cells, StringRef Tag,
 
 void printHtml(ArrayRef<Table> Tables, raw_ostream &OS) {
   OS << Head;
-  for (const Table &T : Tables) {
+  auto SummariesFirst = to_vector_of<const Table *>(make_pointer_range(Tables));
+  std::ranges::stable_sort(SummariesFirst, {}, &Table::IsDetail);
+  for (const Table &T : make_pointee_range(SummariesFirst)) {
     OS << formatv("<section>\n<h2>{}</h2>\n<p>{}</p>\n", escape(T.Title),
                   escape(T.Note));
-    if (T.PlotLimit)
+    if (T.IsPlotted)
       printPlot(T, OS);
     OS << "<table>\n";
-    printRow(T, T.Header, "th", OS);
-    for (const auto &Row : T.Rows)
-      printRow(T, Row, "td", OS);
+    printRow(T, T.Header, "th", INFINITY, OS);
+    for (auto [Index, Row] : enumerate(T.Rows))
+      printRow(T, Row, "td",
+               T.Limits.contains(Index) ? T.Limits.at(Index) : INFINITY, OS);
     OS << "</table>\n</section>\n";
   }
   OS << "</html>\n";

@@ -16,6 +16,9 @@ using Record = json::Object;
 using Records = std::vector<const Record *>;
 using Number = std::optional<double>;
 
+/// For the mean of Forge's compile time over stock LLVM's.
+constexpr double StockLlvmTarget = 1.5;
+
 Records listOf(const Record &Run, StringRef Key) {
   Records List;
   if (const json::Array *Items = Run.getArray(Key))
@@ -49,7 +52,8 @@ Number geometricMean(ArrayRef<Number> Values) {
 }
 
 /// Kernels down, and architectures across.
-Table crossTable(Table Result, const Records &List,
+Table crossTable(Table Result, const Records &List, Number KernelLimit,
+                 double MeanLimit,
                  function_ref<Number(const Record &)> Figure) {
   MapVector<StringRef, std::vector<Number>> Columns;
   MapVector<StringRef, std::vector<std::string>> Rows;
@@ -65,6 +69,10 @@ Table crossTable(Table Result, const Records &List,
   }
   for (auto &[Kernel, Cells] : Rows)
     append_range(Result.Rows.emplace_back(1, Kernel.str()), Cells);
+  Result.IsPlotted = true;
+  for (size_t Row = 0; KernelLimit && Row < Rows.size(); ++Row)
+    Result.Limits[Row] = *KernelLimit;
+  Result.Limits[Rows.size() - 1] = MeanLimit;
   return Result;
 }
 
@@ -110,7 +118,8 @@ Table detailTable(const Records &Results, StringRef Arch, bool Simulated) {
         continue;
       auto &Row = Result.Rows.emplace_back(1, text(*Item, "kernel").str());
       Row.push_back(Side == "forge"
-                        ? "Forge, " + text(*Figures, "mapping").str()
+                        ? "Forge, " + text(*Figures, "mapping").str() +
+                              " mapping"
                         : "native HIP");
       for (const Column &Figure : Columns)
         Row.push_back(show(Figures->getNumber(Figure.Key), Figure.Decimals));
@@ -185,7 +194,8 @@ Table latencyTargets(const Records &Latency, const Records &Scaling) {
     double Limit;
     bool IsMean = false;
   } Ratios[] = {
-      {"Forge / stock LLVM and comgr, mean", "forge_ms", "stock_ms", 1.5, true},
+      {"Forge / stock LLVM and comgr, mean", "forge_ms", "stock_ms",
+       StockLlvmTarget, true},
       {"Forge / hiprtc, worst", "forge_ms", "hiprtc_ms", 1},
       {"from CUDA source / hiprtc, worst", "source_ms", "hiprtc_ms", 1},
       {"cache hit / compile, worst", "cached_ms", "forge_ms", 0.1},
@@ -216,8 +226,10 @@ Table latencyTargets(const Records &Latency, const Records &Scaling) {
                                    : show(Ratio.IsMean ? geometricMean(Values)
                                                        : *max_element(Values)));
     }
-    if (count(Row, "-") < ssize_t(ByArch.size()))
-      Result.Rows.push_back(Row);
+    if (count(Row, "-") == ssize_t(ByArch.size()))
+      continue;
+    Result.Limits[Result.Rows.size()] = Ratio.Limit;
+    Result.Rows.push_back(Row);
   }
   return Result;
 }
@@ -238,11 +250,9 @@ std::vector<Table> makeTables(const Record &Run) {
                 Simulated ? " These are estimates from the simulator's counts, "
                             "not times on a GPU."
                           : "")};
-    Speed.PlotLimit = WorstRatioTarget;
-    Speed.MeanLimit = MeanRatioTarget;
-    Tables.push_back(crossTable(Speed, Results, [](const Record &Item) {
-      return Item.getNumber("ratio");
-    }));
+    Tables.push_back(
+        crossTable(Speed, Results, WorstRatioTarget, MeanRatioTarget,
+                   [](const Record &Item) { return Item.getNumber("ratio"); }));
   }
   Tables.push_back(missTable(Results));
   SetVector<StringRef> Archs;
@@ -257,11 +267,11 @@ std::vector<Table> makeTables(const Record &Run) {
     Table Compile{"Compile time, Forge / stock LLVM and comgr",
                   "Forge starts from the kernel's NVVM bitcode, and LLVM from "
                   "the port's. The target is for the mean."};
-    Compile.PlotLimit = Compile.MeanLimit = 1.5;
     Compile.IsDetail = true;
-    Tables.push_back(crossTable(Compile, Latency, [](const Record &Item) {
-      return quotient(Item, "forge_ms", "stock_ms");
-    }));
+    Tables.push_back(crossTable(Compile, Latency, std::nullopt, StockLlvmTarget,
+                                [](const Record &Item) {
+                                  return quotient(Item, "forge_ms", "stock_ms");
+                                }));
   }
   Tables.push_back(plainTable({"Compile times", "Milliseconds of CPU time."},
                               Latency,

@@ -5,6 +5,7 @@
 #define FORGE_BENCH_TABLES_H
 
 #include "llvm/Support/JSON.h"
+#include <map>
 
 namespace forge::bench {
 
@@ -18,10 +19,10 @@ struct Table {
   unsigned WordColumns = 1;
   /// Shown only in the HTML report, or when asked for.
   bool IsDetail = false;
-  /// If set, the numbers are ratios to plot, which should stay below this.
-  std::optional<double> PlotLimit;
-  /// The limit for a plot's last row, which is the mean of the others.
-  double MeanLimit = 0;
+  /// The numbers are ratios, to be shown as bars too.
+  bool IsPlotted = false;
+  /// By row, what its numbers should not exceed.
+  std::map<size_t, double> Limits;
 };
 
 /// The targets for Forge's cost over the native port's.
