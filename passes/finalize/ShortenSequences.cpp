@@ -11,6 +11,7 @@
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -64,6 +65,47 @@ static Value *shortenHalfSelect(Instruction &I) {
   return B.CreateTrunc(B.CreateLShr(Word, Amount), I.getType());
 }
 
+/// A constant that the back end cannot fold, in a register of \p Kind.
+static Value *inRegister(Function &F, Constant *Number, char Kind) {
+  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().getFirstInsertionPt());
+  CallInst *Copy = B.CreateCall(
+      InlineAsm::get(FunctionType::get(Number->getType(), Number->getType(), false),
+                     "", formatv("={0},0", Kind).str(), /*hasSideEffects=*/false),
+      Number);
+  Copy->setDoesNotAccessMemory();
+  return Copy;
+}
+
+/// Adding a float to a half is one v_fma_mix, which the back end chooses only
+/// for a scalar FMA, and so only if it cannot see the factor of one.
+static void shortenHalfSums(Function &F) {
+  Value *One = nullptr;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    Value *Float = nullptr, *Half = nullptr;
+    if (!I.getType()->getScalarType()->isHalfTy() ||
+        !match(&I, m_FPTrunc(m_OneUse(
+                       m_c_FAdd(m_Value(Float), m_FPExt(m_Value(Half)))))) ||
+        Half->getType() != I.getType() ||
+        !Float->getType()->getScalarType()->isFloatTy() ||
+        // That would become an FMA as it is.
+        match(Float, m_FMul(m_Value(), m_Value())))
+      continue;
+    IRBuilder<> B(&I);
+    One = One ? One : inRegister(F, ConstantFP::get(B.getFloatTy(), 1), 's');
+    auto Add = [&](Value *X, Value *Y) {
+      return B.CreateFPTrunc(B.CreateFMA(X, One, B.CreateFPExt(Y, B.getFloatTy())),
+                             B.getHalfTy());
+    };
+    auto *Vector = dyn_cast<FixedVectorType>(I.getType());
+    Value *Sum = Vector ? PoisonValue::get(Vector) : Add(Float, Half);
+    for (unsigned E : seq(Vector ? Vector->getNumElements() : 0))
+      Sum = B.CreateInsertElement(
+          Sum, Add(B.CreateExtractElement(Float, E), B.CreateExtractElement(Half, E)), E);
+    I.replaceAllUsesWith(Sum);
+    I.eraseFromParent();
+  }
+}
+
 /// v_and_or_b32 takes one constant on CDNA. Dequantisation with lop3 has two,
 /// so the one that recurs is put in a vector register.
 static void shortenMasks(Function &F) {
@@ -81,13 +123,8 @@ static void shortenMasks(Function &F) {
     return;
   LLVMPasses Passes(*F.getParent());
   const UniformityInfo &Uniformity = Passes.get<UniformityInfoAnalysis>(F);
-  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().getFirstInsertionPt());
   for (auto &[Bits, Ors] : Users) {
-    CallInst *InRegister = B.CreateCall(
-        InlineAsm::get(FunctionType::get(B.getInt32Ty(), B.getInt32Ty(), false),
-                       "", "=v,0", /*hasSideEffects=*/false),
-        Bits);
-    InRegister->setDoesNotAccessMemory();
+    Value *InRegister = inRegister(F, Bits, 'v');
     for (Instruction *Or : Ors)
       if (Uniformity.isDivergent(Or))
         Or->setOperand(1, InRegister);
@@ -120,6 +157,7 @@ void forge::shortenSequences(Module &M) {
           I.eraseFromParent();
           break;
         }
+    shortenHalfSums(F);
     shortenMasks(F);
   }
 }

@@ -10,6 +10,7 @@
 #include "passes/matrix/Motion.h"
 #include "passes/matrix/Passes.h"
 #include <map>
+#include <set>
 
 namespace forge {
 #define GEN_PASS_DEF_FUSEPRODUCTS
@@ -93,16 +94,26 @@ static std::optional<bool> areReversed(PackOp First, PackOp Second) {
   return A.getResultNumber() > B.getResultNumber();
 }
 
-/// Fuses two products that share A (\p AlongN) or B, where the later one is.
-static void fuseNeighbours(RawProduct First, RawProduct Second, bool AlongN) {
-  Emitter E(Second.Mma);
-  // Keep the order that made the registers, so that they need no shuffling.
+/// The operands that have been stacked, by their first registers.
+using StackedPairs = std::set<std::pair<Element, Element>>;
+
+/// Keeps the order that made the registers, or that other products gave them,
+/// so that they need no shuffling. Kernels often go back and forth along a row.
+static void putInOrder(RawProduct &First, RawProduct &Second, bool AlongN,
+                       StackedPairs &Stacked) {
+  auto Own = [&](RawProduct P) { return AlongN ? P.B : P.A; };
+  auto Key = [&](RawProduct P) { return registersOf(Own(P)).Elements[0]; };
   std::optional<bool> Reversed = areReversed(First.C, Second.C);
   if (!Reversed)
-    Reversed = AlongN ? areReversed(First.B, Second.B)
-                      : areReversed(First.A, Second.A);
-  if (Reversed.value_or(false))
+    Reversed = areReversed(Own(First), Own(Second));
+  if (Reversed.value_or(Stacked.contains({Key(Second), Key(First)})))
     std::swap(First, Second);
+  Stacked.emplace(Key(First), Key(Second));
+}
+
+/// Fuses two products that share A (\p AlongN) or B, before \p E's op.
+static void fuseNeighbours(Emitter &E, RawProduct First, RawProduct Second,
+                           bool AlongN) {
 
   Value A = AlongN ? First.A : joinPacks(E, First.A, Second.A, /*Below=*/true);
   Value B = AlongN ? joinPacks(E, First.B, Second.B, /*Below=*/true) : First.B;
@@ -118,6 +129,7 @@ static void fuseNeighbours(RawProduct First, RawProduct Second, bool AlongN) {
 static void fuseAllNeighbours(Block &B, bool AlongN, unsigned Wanted) {
   // For each shared operand, the last product that has no partner yet.
   std::map<ElementList, RawProduct> Waiting;
+  StackedPairs Stacked;
   for (MmaOp Mma : llvm::to_vector(B.getOps<MmaOp>())) {
     std::optional<RawProduct> P = RawProduct::match(Mma);
     if (!P || (AlongN ? Mma.getN() : Mma.getM()) >= Wanted)
@@ -135,7 +147,9 @@ static void fuseAllNeighbours(Block &B, bool AlongN, unsigned Wanted) {
     // A key may name the results of an unpack that has since been replaced.
     if (Late.isLike(Early) && Shared(Early) == Shared(Late) &&
         sinkUsers(Early, Late)) {
-      fuseNeighbours(Early, Late, AlongN);
+      Emitter E(Late.Mma);
+      putInOrder(Early, Late, AlongN, Stacked);
+      fuseNeighbours(E, Early, Late, AlongN);
       Waiting.erase(Entry);
     } else {
       Entry->second = *P;

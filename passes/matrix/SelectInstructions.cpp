@@ -93,12 +93,18 @@ Value Legalizer::rewrite(Value A, Value B, Value C) {
     return E.map(
         {Multiply(A, B, splat(fragmentType(C), 0)), C},
         [&](ValueRange In) { return E.create<LLVM::SAddSat>(In[0], In[1]); });
-  Value D = Multiply(A, B, widened(C, Math.C, Math.sum()));
-  if (Math.D != Math.sum())
-    D = E.map(D, [&](ValueRange In) {
-      return E.create<LLVM::FPTruncOp>(typeOf(E, Math.D),
-                                       E.bitcast(In[0], typeOf(E, Math.sum())));
-    });
+  Value Start = widened(C, Math.C, Math.sum());
+  auto AsSum = [&](Value V) { return E.bitcast(V, typeOf(E, Math.sum())); };
+  // One instruction widens a half, adds to it and rounds, so C comes last.
+  Value D =
+      Math.D == Math.sum()
+          ? Multiply(A, B, Start)
+          : E.map({Multiply(A, B, splat(fragmentType(Start), 0)), Start},
+                  [&](ValueRange In) {
+                    return E.create<LLVM::FPTruncOp>(
+                        typeOf(E, Math.D),
+                        E.create<LLVM::FAddOp>(AsSum(In[0]), AsSum(In[1])));
+                  });
   if (Math.Kind == Variant::SatFinite)
     D = E.map(D, [&](ValueRange In) { return makeFinite(E, In[0], Math.D); });
   return D;

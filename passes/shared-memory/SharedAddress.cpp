@@ -41,9 +41,12 @@ void SharedAddresses::addTerm(SharedAddress &Address, Value *V, uint32_t Scale,
                               unsigned Depth) {
   Value *X = nullptr, *Y = nullptr;
   const APInt *C = nullptr;
-  bool Splits = Depth && V->getType()->isIntegerTy(32);
+  bool Splits = Depth && V->getType()->getIntegerBitWidth() >= 32;
   if (Tables.of(V).isExact()) {
     tabulate(Address, V, Scale);
+  } else if (Splits && isa<TruncInst, ZExtInst, SExtInst>(V) &&
+             cast<CastInst>(V)->getSrcTy()->getIntegerBitWidth() >= 32) {
+    addTerm(Address, cast<CastInst>(V)->getOperand(0), Scale, Depth - 1);
   } else if (Splits && match(V, m_AddLike(m_Value(X), m_Value(Y)))) {
     addTerm(Address, X, Scale, Depth - 1);
     addTerm(Address, Y, Scale, Depth - 1);
@@ -52,14 +55,14 @@ void SharedAddresses::addTerm(SharedAddress &Address, Value *V, uint32_t Scale,
   } else if (Splits && (match(V, m_NSWMul(m_Value(X), m_APInt(C))) ||
                         match(V, m_NUWMul(m_Value(X), m_APInt(C))))) {
     // If it could wrap, a multiple of a row's length might be none.
-    addTerm(Address, X, Scale * C->getZExtValue(), Depth - 1);
+    addTerm(Address, X, Scale * C->trunc(32).getZExtValue(), Depth - 1);
   } else {
     Address.Variable[V] += Scale;
   }
 }
 
 const SharedAddress &SharedAddresses::of(Value *Pointer) {
-  constexpr unsigned MostDepth = 6;
+  constexpr unsigned MostDepth = 8;
   if (auto Found = Known.find(Pointer); Found != Known.end())
     return Found->second;
   auto *Step = dyn_cast<GEPOperator>(Pointer);

@@ -47,3 +47,19 @@ define amdgpu_kernel void @first_array() {
   store i32 1, ptr addrspace(3) %own
   ret void
 }
+
+; CHECK-LABEL: {{^}}half_sums:
+; CHECK-NOT: v_cvt
+; CHECK: v_fma_mixlo_f16
+; CHECK: v_fma_mixhi_f16
+; CHECK-NOT: v_cvt
+; CHECK: s_endpgm
+define amdgpu_kernel void @half_sums(ptr addrspace(1) %p, ptr addrspace(1) %q) {
+  %halves = load volatile <2 x half>, ptr addrspace(1) %p
+  %floats = load volatile <2 x float>, ptr addrspace(1) %q
+  %wide = fpext <2 x half> %halves to <2 x float>
+  %sums = fadd <2 x float> %floats, %wide
+  %rounded = fptrunc <2 x float> %sums to <2 x half>
+  store <2 x half> %rounded, ptr addrspace(1) %p
+  ret void
+}

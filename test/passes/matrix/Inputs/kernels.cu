@@ -87,3 +87,23 @@ extern "C" __global__ void byLane(float *C, float Factor) {
   }
   store_matrix_sync(C, D, 16, mem_row_major);
 }
+
+// Every other row of products goes backwards, and B comes in separate halves.
+extern "C" __global__ void serpentine(float4 *Out, int Rounds) {
+  __shared__ uint4 Tiles[128];
+  float Sum[2][2][4] = {};
+#pragma unroll 1
+  for (int Round = 0; Round < Rounds; ++Round) {
+    uint32_t A[2][4], B[2][4];
+    for (int I = 0; I < 2; ++I) {
+      loadMatrices(A[I], &Tiles[threadIdx.x % 32 + I * 32]);
+      loadMatrices(B[I], &Tiles[threadIdx.x % 32 + I * 32 + 64]);
+    }
+    for (int I = 0; I < 2; ++I)
+      for (int J = 0; J < 2; ++J)
+        mma(Sum[I][I ^ J], A[I], B[I ^ J][0], B[I ^ J][1]);
+    Tiles[threadIdx.x] = {};
+  }
+  for (int J = 0; J < 4; ++J)
+    Out[threadIdx.x * 4 + J] = *reinterpret_cast<float4 *>(Sum[J / 2][J % 2]);
+}
