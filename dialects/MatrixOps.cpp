@@ -148,15 +148,6 @@ LogicalResult MapOp::verify() {
   return success();
 }
 
-SmallVector<Value> forge::incomingValues(BlockArgument Argument) {
-  SmallVector<Value> Values;
-  for (BlockOperand &Edge : Argument.getOwner()->getUses())
-    Values.push_back(cast<BranchOpInterface>(Edge.getOwner())
-                         .getSuccessorOperands(
-                             Edge.getOperandNumber())[Argument.getArgNumber()]);
-  return Values;
-}
-
 LogicalResult FromEdgeOp::verify() {
   auto Argument = dyn_cast<BlockArgument>(getArgument());
   if (!Argument || Argument.getOwner()->isEntryBlock())

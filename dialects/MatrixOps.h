@@ -3,6 +3,7 @@
 #ifndef FORGE_DIALECTS_MATRIXOPS_H
 #define FORGE_DIALECTS_MATRIXOPS_H
 
+#include "dialects/Edges.h"
 #include "dialects/ForgeDialect.h"
 #include "dialects/Format.h"
 #include "dialects/LinearLayout.h"
@@ -25,9 +26,6 @@ inline FragmentType fragmentType(mlir::Value V) {
 inline bool isFragment(mlir::Value V) {
   return llvm::isa<FragmentType>(V.getType());
 }
-
-/// What each edge into the argument's block passes for it.
-llvm::SmallVector<mlir::Value> incomingValues(mlir::BlockArgument Argument);
 
 /// Elements narrower than 32 bits share a register.
 inline unsigned registerBits(unsigned ElementBits) {

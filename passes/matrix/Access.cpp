@@ -21,7 +21,7 @@ static AccessPattern strided(FragmentType Type, ValueRange Pointers,
           std::min(Line, WidestAccessBits / Bits),
           isShared(Pointers[0]),
           IsStore,
-          constantInt(Stride).value_or(0) * Bits / 8};
+          signedConstantOf(Stride).value_or(0) * Bits / 8};
 }
 
 static AccessPattern tiled(FragmentType Type, bool Transposed, bool IsStore) {

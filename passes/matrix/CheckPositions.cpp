@@ -58,12 +58,8 @@ static Operation *findObserver(ValueRange Registers) {
   for (size_t I = 0; I < Copies.size(); ++I)
     for (OpOperand &Use : Copies[I].getUses()) {
       Operation *User = Use.getOwner();
-      if (auto Branch = dyn_cast<BranchOpInterface>(User)) {
-        auto Argument =
-            Branch.getSuccessorBlockArgument(Use.getOperandNumber());
-        if (!Argument)
-          return User;
-        Copies.insert(*Argument);
+      if (BlockArgument Argument = receiverOf(Use)) {
+        Copies.insert(Argument);
       } else if (auto Store = dyn_cast<LLVM::StoreOp>(User)) {
         Value Array = localArrayOf(Store.getAddr());
         if (!Array)

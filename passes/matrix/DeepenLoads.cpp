@@ -16,11 +16,11 @@ using namespace mlir;
 using namespace forge;
 
 static bool readAlike(FragmentLoadOp A, FragmentLoadOp B) {
-  std::optional<int64_t> Stride = constantInt(A.getStride());
+  std::optional<int64_t> Stride = signedConstantOf(A.getStride());
   return A->getOperandTypes() == B->getOperandTypes() &&
          A.getColumnMajor() == B.getColumnMajor() &&
          (A.getStride() == B.getStride() ||
-          (Stride && Stride == constantInt(B.getStride())));
+          (Stride && Stride == signedConstantOf(B.getStride())));
 }
 
 static bool readAlike(LdMatrixOp A, LdMatrixOp B) {

@@ -59,7 +59,7 @@ std::optional<Element> Tracer::throughVector(Operation *Op, unsigned Offset) {
   unsigned Width = elementBits(Op->getResult(0));
   unsigned First = Offset / Width, Last = (Offset + Bits - 1) / Width;
   auto IndexOf = [](Value Position, Value Vector) {
-    uint64_t Index = constantInt(Position).value_or(-1);
+    uint64_t Index = signedConstantOf(Position).value_or(-1);
     bool Inside = Index < bitWidth(Vector.getType()) / elementBits(Vector);
     return Inside ? std::optional<unsigned>(Index) : std::nullopt;
   };
@@ -91,7 +91,7 @@ std::optional<Element> Tracer::throughInteger(Operation *Op, unsigned Offset) {
   if (isa<LLVM::ZExtOp>(Op) && Offset >= Width)
     return Element();
   if (isa<LLVM::ShlOp, LLVM::LShrOp, LLVM::AShrOp>(Op)) {
-    uint64_t Shift = constantInt(Op->getOperand(1)).value_or(-1);
+    uint64_t Shift = signedConstantOf(Op->getOperand(1)).value_or(-1);
     if (Shift >= Width)
       return std::nullopt;
     if (isa<LLVM::ShlOp>(Op) ? Offset >= Shift : End + Shift <= Width)
@@ -154,8 +154,7 @@ Block *ElementList::argumentsOf() const {
 }
 
 ElementList ElementList::along(BlockOperand &Edge) const {
-  SuccessorOperands Passed = cast<BranchOpInterface>(Edge.getOwner())
-                                 .getSuccessorOperands(Edge.getOperandNumber());
+  SuccessorOperands Passed = passedAlong(Edge);
   ElementList List{Bits};
   for (const Element &One : Elements)
     if (auto Argument = dyn_cast<BlockArgument>(One.Source))

@@ -21,7 +21,7 @@ static bool worksOnAnyBits(Operation *Op) {
 static unsigned scalarBits(Type T) { return bitWidth(getElementTypeOrSelf(T)); }
 
 static bool isLanewise(Operation *Op) {
-  if (!Op->getNumOperands() || Op->getNumResults() != 1 || !isArithmetic(Op) ||
+  if (!Op->getNumOperands() || Op->getNumResults() != 1 || !isLaneLocal(Op) ||
       isa<LLVM::ShuffleVectorOp, LLVM::BitcastOp>(Op))
     return false;
   auto Length = [](Type T) {

@@ -6,63 +6,10 @@
 using namespace mlir;
 using namespace forge;
 
-unsigned forge::bitWidth(Type T) {
-  if (auto Vector = dyn_cast<VectorType>(T))
-    return Vector.getNumElements() * bitWidth(Vector.getElementType());
-  return T.isIntOrFloat() ? T.getIntOrFloatBitWidth() : 0;
-}
-
-std::optional<int64_t> forge::constantInt(Value V) {
-  APInt N;
-  if (!V.getType().isInteger() || !matchPattern(V, m_ConstantInt(&N)))
-    return std::nullopt;
-  return N.trySExtValue();
-}
-
-Value Emitter::integer(unsigned Bits, int64_t N) {
-  Type T = getIntegerType(Bits);
-  return create<LLVM::ConstantOp>(
-      T, getIntegerAttr(T, APInt(64, N, true).sextOrTrunc(Bits)));
-}
-
-Value Emitter::compare(LLVM::ICmpPredicate Predicate, Value V, int64_t N) {
-  return create<LLVM::ICmpOp>(Predicate, V, integer(bitWidth(V.getType()), N));
-}
-
-Value Emitter::select(Value Condition, Value True, Value False) {
-  return True == False ? True : create<LLVM::SelectOp>(Condition, True, False);
-}
-
-Value Emitter::intrinsic(const Twine &Name, Type Result, ValueRange Arguments) {
-  return create<LLVM::CallIntrinsicOp>(Result, getStringAttr(Name), Arguments)
-      .getResult(0);
-}
-
 Value Emitter::advance(Value Pointer, Value Bytes) {
-  if (constantInt(Bytes) == 0)
+  if (signedConstantOf(Bytes) == 0)
     return Pointer;
   return create<LLVM::GEPOp>(Pointer.getType(), getI8Type(), Pointer, Bytes);
-}
-
-Value Emitter::bitcast(Value V, Type To) {
-  while (auto Cast = V.getDefiningOp<LLVM::BitcastOp>())
-    V = Cast.getArg();
-  return V.getType() == To ? V : create<LLVM::BitcastOp>(To, V);
-}
-
-Value Emitter::asInteger(Value V) {
-  return bitcast(V, getIntegerType(bitWidth(V.getType())));
-}
-
-Value Emitter::resize(Value Integer, unsigned Bits, bool Signed) {
-  Type To = getIntegerType(Bits);
-  if (Integer.getType() == To)
-    return Integer;
-  if (bitWidth(Integer.getType()) > Bits)
-    return create<LLVM::TruncOp>(To, Integer);
-  if (Signed)
-    return create<LLVM::SExtOp>(To, Integer);
-  return create<LLVM::ZExtOp>(To, Integer);
 }
 
 // Parts of 16 bits and more go through vectors, which is how the back end knows
@@ -77,9 +24,9 @@ Value Emitter::extractBits(Value V, unsigned Offset, unsigned Bits) {
   if (Bits >= SmallestVectorElement && Offset % Bits == 0 && Whole % Bits == 0)
     return create<LLVM::ExtractElementOp>(
         bitcast(V, VectorType::get(Whole / Bits, getIntegerType(Bits))),
-        i32(Offset / Bits));
+        int32(Offset / Bits));
   V = asInteger(V);
-  return resize(Offset ? with<LLVM::LShrOp>(V, Offset) : V, Bits);
+  return resize(Offset ? shiftRight(V, Offset) : V, Bits);
 }
 
 /// The vector that has just these elements, in this order, or null.
@@ -87,7 +34,7 @@ static Value findVectorOf(ArrayRef<Value> Parts) {
   Value Whole;
   for (auto [Index, Part] : llvm::enumerate(Parts)) {
     auto Extract = Part.getDefiningOp<LLVM::ExtractElementOp>();
-    if (!Extract || constantInt(Extract.getPosition()) != Index ||
+    if (!Extract || signedConstantOf(Extract.getPosition()) != Index ||
         (Whole && Whole != Extract.getVector()))
       return {};
     Whole = Extract.getVector();
@@ -106,7 +53,7 @@ Value Emitter::makeVector(ArrayRef<Value> Parts) {
   Value Vector =
       create<LLVM::PoisonOp>(VectorType::get(Parts.size(), Parts[0].getType()));
   for (auto [Index, Part] : llvm::enumerate(Parts))
-    Vector = create<LLVM::InsertElementOp>(Vector, Part, i32(Index));
+    Vector = create<LLVM::InsertElementOp>(Vector, Part, int32(Index));
   return Vector;
 }
 
@@ -116,8 +63,7 @@ Value Emitter::joinBits(ArrayRef<Value> Parts) {
     return asInteger(makeVector(Parts));
   Value Sum = resize(Parts[0], Whole);
   for (size_t I = 1; I < Parts.size(); ++I)
-    Sum = create<LLVM::OrOp>(
-        Sum, with<LLVM::ShlOp>(resize(Parts[I], Whole), I * Bits));
+    Sum = create<LLVM::OrOp>(Sum, shiftLeft(resize(Parts[I], Whole), I * Bits));
   return Sum;
 }
 
@@ -127,9 +73,10 @@ SmallVector<Value> Emitter::splitBits(Value V, unsigned Bits) {
     V = bitcast(V, VectorType::get(Whole / Bits, getIntegerType(Bits)));
   SmallVector<Value> Parts;
   for (unsigned Offset = 0; Offset < Whole; Offset += Bits)
-    Parts.push_back(Bits >= SmallestVectorElement && Bits < Whole
-                        ? create<LLVM::ExtractElementOp>(V, i32(Offset / Bits))
-                        : extractBits(V, Offset, Bits));
+    Parts.push_back(
+        Bits >= SmallestVectorElement && Bits < Whole
+            ? create<LLVM::ExtractElementOp>(V, int32(Offset / Bits))
+            : extractBits(V, Offset, Bits));
   return Parts;
 }
 

@@ -308,10 +308,10 @@ void Former::completeEdges() {
   for (size_t I = 0; I < NewArguments.size(); ++I) {
     auto [List, Argument] = NewArguments[I];
     for (BlockOperand &Edge : Argument.getOwner()->getUses()) {
-      auto Branch = cast<BranchOpInterface>(Edge.getOwner());
+      Operation *Branch = Edge.getOwner();
       Value Fragment = fragmentOf(List.along(Edge), Branch);
-      Branch.getSuccessorOperands(Edge.getOperandNumber())
-          .append(Emitter(Branch).create<ToEdgeOp>(Fragment).getResult());
+      passedAlong(Edge).append(
+          Emitter(Branch).create<ToEdgeOp>(Fragment).getResult());
     }
   }
   NewArguments.clear();
@@ -321,8 +321,7 @@ void Former::completeEdges() {
 /// arguments that receive them.
 static SmallVector<std::pair<UnpackOp, ElementList>>
 fragmentsPassedBy(BlockOperand &Edge) {
-  SuccessorOperands Passed = cast<BranchOpInterface>(Edge.getOwner())
-                                 .getSuccessorOperands(Edge.getOperandNumber());
+  SuccessorOperands Passed = passedAlong(Edge);
   llvm::MapVector<UnpackOp, ElementList> Received;
   for (BlockArgument Argument : Edge.get()->getArguments()) {
     unsigned Size = bitWidth(Argument.getType());

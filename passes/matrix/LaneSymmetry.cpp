@@ -3,8 +3,7 @@
 #include "passes/matrix/LaneSymmetry.h"
 #include "dialects/WarpOps.h"
 #include "passes/matrix/Elements.h"
-#include "passes/matrix/Motion.h"
-#include "passes/warp/OpKinds.h"
+#include "passes/support/OpKinds.h"
 
 using namespace mlir;
 using namespace forge;
@@ -49,7 +48,7 @@ static bool areEqualAcross(ValueRange Values, unsigned Bit,
     if (!Op && !Home->isEntryBlock() && !Uniform.hasDivergentJoin(Home))
       Needed.insert_range(incomingValues(cast<BlockArgument>(V)));
     else if (!Op || !Op->getNumOperands() ||
-             !(isArithmetic(Op) || isWholeButterfly(dyn_cast<ShuffleOp>(Op))))
+             !(isLaneLocal(Op) || isWholeButterfly(dyn_cast<ShuffleOp>(Op))))
       return false;
     else if (butterflyBit(Op) != Bit)
       Needed.insert_range(Op->getOperands());

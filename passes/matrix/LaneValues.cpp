@@ -12,7 +12,7 @@ LaneValues::LaneValues(LLVM::LLVMFuncOp Function, const KernelConfig &Config)
     : Config(Config), Uniform(Function, Config),
       Prologue(&Function.front().front()), Lane(Prologue.create<WaveLaneOp>()) {
   // An op of its own to insert before, which lowering never erases.
-  Prologue.setInsertionPoint(Prologue.i32(0).getDefiningOp());
+  Prologue.setInsertionPoint(Prologue.int32(0).getDefiningOp());
 }
 
 LaneTable LaneValues::tabulate(function_ref<int(unsigned)> Entry) const {
@@ -23,8 +23,7 @@ LaneTable LaneValues::tabulate(function_ref<int(unsigned)> Entry) const {
 }
 
 Value LaneValues::hasBit(unsigned Bit) {
-  return Prologue.compare(LLVM::ICmpPredicate::ne,
-                          Prologue.with<LLVM::AndOp>(Lane, 1 << Bit), 0);
+  return Prologue.notEqual(Prologue.bitAnd(Lane, 1 << Bit), 0);
 }
 
 Value LaneValues::buildTable(ArrayRef<int> Table) {
@@ -40,15 +39,14 @@ Value LaneValues::buildTable(ArrayRef<int> Table) {
     return E.select(hasBit(Bits - 1), High, Low);
   }
   // Bits whose steps double are one field of the lane's number.
-  Value Sum = E.i32(Table[0]);
+  Value Sum = E.int32(Table[0]);
   for (unsigned First = 0, End; First < Bits; First = End) {
     for (End = First + 1; End < Bits && StepOf(End) == 2 * StepOf(End - 1);)
       ++End;
     if (!StepOf(First))
       continue;
-    Value Field = E.with<LLVM::AndOp>(E.with<LLVM::LShrOp>(Lane, First),
-                                      (1 << (End - First)) - 1);
-    Sum = E.create<LLVM::AddOp>(Sum, E.with<LLVM::MulOp>(Field, StepOf(First)));
+    Value Field = E.bitAnd(E.shiftRight(Lane, First), (1 << (End - First)) - 1);
+    Sum = E.create<LLVM::AddOp>(Sum, E.mul(Field, StepOf(First)));
   }
   return Sum;
 }
@@ -78,7 +76,7 @@ bool LaneValues::dependsOnlyOnThreadId(Value V, DenseSet<Value> &Seen) {
   auto Follows = [&](Value In) { return dependsOnlyOnThreadId(In, Seen); };
   Block *B = V.getParentBlock();
   if (Operation *Op = V.getDefiningOp())
-    return isArithmetic(Op) && Op->getNumOperands() &&
+    return isLaneLocal(Op) && Op->getNumOperands() &&
            !isa<LLVM::AllocaOp>(Op) &&
            (isSpeculatable(Op) || Uniform.runsWholeWarp(B)) &&
            llvm::all_of(Op->getOperands(), Follows);
@@ -111,20 +109,10 @@ Value LaneValues::recompute(Value V, Value ThreadId, IRMapping &Copies) {
       Operand.set(recompute(Operand.get(), ThreadId, Copies));
     return Copy->getResult(0);
   }
-  Block *B = V.getParentBlock();
-  BlockArgument Copy = B->addArgument(V.getType(), V.getLoc());
+  BlockArgument Copy = duplicateArgument(cast<BlockArgument>(V));
   Copies.map(V, Copy);
-  auto PassedBy = [](BlockOperand &Edge) {
-    return cast<BranchOpInterface>(Edge.getOwner())
-        .getSuccessorOperands(Edge.getOperandNumber());
-  };
-  for (BlockOperand &Edge : B->getUses())
-    PassedBy(Edge).append(
-        PassedBy(Edge)[cast<BlockArgument>(V).getArgNumber()]);
-  for (BlockOperand &Edge : B->getUses()) {
-    Value In = recompute(PassedBy(Edge)[Copy.getArgNumber()], ThreadId, Copies);
-    PassedBy(Edge).slice(Copy.getArgNumber(), 1).assign(In);
-  }
+  replaceIncoming(Copy,
+                  [&](Value In) { return recompute(In, ThreadId, Copies); });
   return Copy;
 }
 
@@ -133,8 +121,8 @@ Value LaneValues::pointerOfLane(Emitter &E, Value Pointer,
   if (canRecompute(Pointer)) {
     auto &[ThreadId, Copies] = Threads[Sources];
     if (!ThreadId) {
-      Value Warp = Prologue.with<LLVM::AndOp>(Prologue.create<ThreadIdOp>(),
-                                              -int(WarpSize));
+      Value Warp =
+          Prologue.bitAnd(Prologue.create<ThreadIdOp>(), -int(WarpSize));
       ThreadId = Prologue.create<LLVM::OrOp>(Warp, lookUp(Sources));
     }
     return recompute(Pointer, ThreadId, Copies);

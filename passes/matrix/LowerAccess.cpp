@@ -27,14 +27,13 @@ static Value choosePointer(Emitter &E, LaneValues &Lanes, ValueRange Pointers,
   }
   Value Pointer = AsSeenByLane(Bases[0]);
   for (size_t I = 1; I < Bases.size(); ++I)
-    Pointer =
-        E.select(E.compare(LLVM::ICmpPredicate::eq, Lanes.lookUp(BaseIndex), I),
-                 AsSeenByLane(Bases[I]), Pointer);
+    Pointer = E.select(E.equal(Lanes.lookUp(BaseIndex), I),
+                       AsSeenByLane(Bases[I]), Pointer);
   // What all lanes add comes last, where it can be the instruction's offset.
   int Common = *llvm::min_element(Bytes);
   for (int &Offset : Bytes)
     Offset -= Common;
-  return E.advance(E.advance(Pointer, Lanes.lookUp(Bytes)), E.i32(Common));
+  return E.advance(E.advance(Pointer, Lanes.lookUp(Bytes)), E.int32(Common));
 }
 
 static Value stridedAddress(Emitter &E, LaneValues &Lanes, ValueRange Pointers,
@@ -59,14 +58,14 @@ static Value stridedAddress(Emitter &E, LaneValues &Lanes, ValueRange Pointers,
 
   unsigned IndexBits = Access.Shared ? 32 : 64, First = InMemory(0).Row;
   Value Bytes = E.resize(Stride, IndexBits);
-  Bytes = Type.getBits() < 8 ? E.with<LLVM::UDivOp>(Bytes, 8 / Type.getBits())
-                             : E.with<LLVM::MulOp>(Bytes, Type.getBits() / 8);
+  Bytes = Type.getBits() < 8
+              ? E.shiftRight(Bytes, llvm::Log2_32(8 / Type.getBits()))
+              : E.mul(Bytes, Type.getBits() / 8);
   Value Line = Lanes.lookUp(
       Lanes.tabulate([&](unsigned L) { return InMemory(L).Row - First; }));
   Pointer = E.advance(Pointer,
                       E.create<LLVM::MulOp>(E.resize(Line, IndexBits), Bytes));
-  return First ? E.advance(Pointer, E.with<LLVM::MulOp>(Bytes, First))
-               : Pointer;
+  return First ? E.advance(Pointer, E.mul(Bytes, First)) : Pointer;
 }
 
 static Value tiledAddress(Emitter &E, LaneValues &Lanes, ValueRange Pointers,

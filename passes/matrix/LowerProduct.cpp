@@ -39,12 +39,12 @@ static Value issue(Emitter &E, const MatrixInstruction &Instruction,
   SmallVector<Value> Arguments = {A, B, C};
   switch (Instruction.Operands) {
   case Signature::Mfma:
-    Arguments.append(3, E.i32(0));
+    Arguments.append(3, E.int32(0));
     break;
   case Signature::MfmaAnyFormat:
-    Arguments.push_back(E.i32(Math.A == Format::E5M2));
-    Arguments.push_back(E.i32(Math.B == Format::E5M2));
-    Arguments.append(4, E.i32(0));
+    Arguments.push_back(E.int32(Math.A == Format::E5M2));
+    Arguments.push_back(E.int32(Math.B == Format::E5M2));
+    Arguments.append(4, E.int32(0));
     break;
   case Signature::Wmma:
     break;
@@ -144,8 +144,7 @@ static Registers multiplyOnWave(Emitter &E, const Tiling &T, Arithmetic Math,
   // Given thousands of independent FMAs, LLVM's scheduler takes seconds. So it
   // sees one product at a time.
   if (!Instruction.usesMatrixCores())
-    E.create<LLVM::CallIntrinsicOp>(
-        E.getStringAttr("llvm.amdgcn.sched.barrier"), E.i32(0));
+    E.intrinsic("llvm.amdgcn.sched.barrier", nullptr, E.int32(0));
 
   for (unsigned Mask : Ns)
     Tile.Slots.push_back({0, Mask});

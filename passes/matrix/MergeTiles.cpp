@@ -93,13 +93,10 @@ void Merger::run() {
   // In order, since each operand is appended. The list grows on the way.
   for (size_t I = 0; I < OldArguments.size(); ++I)
     for (BlockOperand &Edge : OldArguments[I].getOwner()->getUses()) {
-      auto Branch = cast<BranchOpInterface>(Edge.getOwner());
-      unsigned Successor = Edge.getOperandNumber();
-      Value Sent = Branch.getSuccessorOperands(
-          Successor)[OldArguments[I].getArgNumber()];
+      Value Sent = passedAlong(Edge)[OldArguments[I].getArgNumber()];
       Value Whole = joint(Sent.getDefiningOp<ToEdgeOp>().getFragment());
-      Branch.getSuccessorOperands(Successor).append(
-          Emitter(Branch).create<ToEdgeOp>(Whole).getResult());
+      passedAlong(Edge).append(
+          Emitter(Edge.getOwner()).create<ToEdgeOp>(Whole).getResult());
     }
 }
 

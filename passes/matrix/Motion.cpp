@@ -2,9 +2,7 @@
 
 #include "passes/matrix/Motion.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "llvm/IR/Attributes.h"
-#include "llvm/IR/Intrinsics.h"
-#include "llvm/IR/LLVMContext.h"
+#include "passes/support/OpKinds.h"
 
 using namespace mlir;
 using namespace forge;
@@ -19,31 +17,9 @@ SmallVector<LLVM::LLVMFuncOp> forge::matrixFunctions(ModuleOp M) {
   return Functions;
 }
 
-static bool isArithmeticIntrinsic(StringRef Name) {
-  llvm::Intrinsic::ID ID = llvm::Intrinsic::lookupIntrinsicID(Name);
-  if (!ID)
-    return false;
-  thread_local llvm::LLVMContext Context;
-  llvm::AttributeSet Attributes = llvm::Intrinsic::getFnAttributes(Context, ID);
-  return Attributes.getMemoryEffects().doesNotAccessMemory() &&
-         Attributes.hasAttribute(llvm::Attribute::WillReturn) &&
-         !Attributes.hasAttribute(llvm::Attribute::Convergent);
-}
-
-bool forge::isArithmetic(Operation *Op) {
-  if (auto Call = dyn_cast<LLVM::CallIntrinsicOp>(Op))
-    return isArithmeticIntrinsic(Call.getIntrin());
-  if (auto Call = dyn_cast<LLVM::CallOp>(Op))
-    return Call.getCallee().value_or("").starts_with("__nv_") &&
-           llvm::none_of(Call.getOperandTypes(),
-                         llvm::IsaPred<LLVM::LLVMPointerType>);
-  return isa<LLVM::LLVMDialect>(Op->getDialect()) && Op->getNumResults() == 1 &&
-         isMemoryEffectFree(Op);
-}
-
 bool forge::isMovableInBlock(Operation *Op) {
   return isa<PackOp, UnpackOp, MmaOp, MapOp, ConvertLayoutOp>(Op) ||
-         isArithmetic(Op) || (Op->getNumResults() && isPure(Op));
+         isLaneLocal(Op) || (Op->getNumResults() && isPure(Op));
 }
 
 static bool onlyReads(Operation *Op) {
@@ -54,7 +30,7 @@ static bool onlyReads(Operation *Op) {
 }
 
 bool forge::mayWriteMemory(Operation *Op) {
-  return !isMovableInBlock(Op) && !onlyReads(Op) &&
+  return !isMovableInBlock(Op) && !onlyReads(Op) && !isWaveWideCall(Op) &&
          !Op->hasTrait<OpTrait::IsTerminator>();
 }
 
@@ -81,10 +57,8 @@ static DenseSet<Value> findLiveValues(Region &Body) {
   for (Operation &Op : Body.getOps()) {
     if (isRemovable(&Op))
       continue;
-    auto Branch = dyn_cast<BranchOpInterface>(Op);
     for (OpOperand &Operand : Op.getOpOperands())
-      if (!Branch ||
-          !Branch.getSuccessorBlockArgument(Operand.getOperandNumber()))
+      if (!receiverOf(Operand))
         Pending.push_back(Operand.get());
   }
   while (!Pending.empty()) {
@@ -114,9 +88,7 @@ void forge::eraseDeadCode(LLVM::LLVMFuncOp Function) {
     for (BlockArgument Argument : llvm::reverse(B.getArguments()))
       if (IsDead(Argument))
         for (BlockOperand &Edge : B.getUses())
-          cast<BranchOpInterface>(Edge.getOwner())
-              .getSuccessorOperands(Edge.getOperandNumber())
-              .erase(Argument.getArgNumber());
+          passedAlong(Edge).erase(Argument.getArgNumber());
   for (Block &B : llvm::drop_begin(Body))
     B.eraseArguments(IsDead);
   for (Operation *Op : Dead)

@@ -13,8 +13,6 @@ namespace forge {
 /// The functions of \p M that have fragments.
 llvm::SmallVector<mlir::LLVM::LLVMFuncOp> matrixFunctions(mlir::ModuleOp M);
 
-/// The result depends only on the thread's own operands.
-bool isArithmetic(mlir::Operation *Op);
 /// Arithmetic, or a fragment op that touches no memory.
 bool isMovableInBlock(mlir::Operation *Op);
 bool mayWriteMemory(mlir::Operation *Op);

@@ -33,17 +33,11 @@ constexpr unsigned SharedShift = 4;
 
 /// \p Kind for each memory that \p Pointer may be in.
 static unsigned inMemoryOf(Value Pointer, unsigned Kind) {
-  constexpr unsigned Generic = 0, Private = 5;
-  switch (cast<LLVM::LLVMPointerType>(Pointer.getType()).getAddressSpace()) {
-  case Private:
-    return 0;
-  case Generic:
+  if (isGeneric(Pointer))
     return Kind | Kind << SharedShift;
-  case SharedAddressSpace:
-    return Kind << SharedShift;
-  default:
-    return Kind;
-  }
+  if (isPrivate(Pointer))
+    return 0;
+  return isShared(Pointer) ? Kind << SharedShift : Kind;
 }
 
 /// What \p Op does, and what it must not pass.

@@ -13,7 +13,7 @@ std::pair<Value, int64_t> forge::splitConstantOffset(Value Pointer) {
       break;
     auto Index = Step.getIndices()[0];
     std::optional<int64_t> More = isa<Value>(Index)
-                                      ? constantInt(cast<Value>(Index))
+                                      ? signedConstantOf(cast<Value>(Index))
                                       : cast<IntegerAttr>(Index).getInt();
     if (!More)
       break;

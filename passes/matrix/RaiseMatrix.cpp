@@ -12,6 +12,7 @@ namespace forge {
 #define GEN_PASS_DEF_RAISEMATRIX
 #include "passes/matrix/Passes.h.inc"
 } // namespace forge
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace mlir;
 using namespace forge;
@@ -105,14 +106,15 @@ Value Raiser::takePointer() {
 
 Value Raiser::takeSharedPointer() {
   Value Pointer = takePointer();
-  Type Shared = LLVM::LLVMPointerType::get(E.getContext(), SharedAddressSpace);
+  Type Shared =
+      LLVM::LLVMPointerType::get(E.getContext(), llvm::AMDGPUAS::LOCAL_ADDRESS);
   return Pointer.getType() == Shared
              ? Pointer
              : E.create<LLVM::AddrSpaceCastOp>(Shared, Pointer);
 }
 
 Value Raiser::takeStride(Coord Shape) {
-  return Operands.empty() ? E.i32(isColumnMajor() ? Shape.Row : Shape.Column)
+  return Operands.empty() ? E.int32(isColumnMajor() ? Shape.Row : Shape.Column)
                           : E.asInteger(take(1)[0]);
 }
 
@@ -156,9 +158,9 @@ SmallVector<Value> Raiser::registersOf(Value Fragment, Role R) {
   if (!Op.isFourProducts())
     return Result;
   // Each thread keeps the block of its own product, on the diagonal.
-  Value Quarter = E.with<LLVM::AndOp>(E.create<ThreadIdOp>(), 12);
+  Value Quarter = E.bitAnd(E.create<ThreadIdOp>(), 12);
   for (unsigned Product = 1; Product < 4; ++Product) {
-    Value IsMine = E.compare(LLVM::ICmpPredicate::eq, Quarter, 4 * Product);
+    Value IsMine = E.equal(Quarter, 4 * Product);
     for (auto [I, Word] : llvm::enumerate(Result))
       Word = E.select(IsMine, Words[Product * Count + I], Word);
   }
@@ -239,23 +241,15 @@ static LogicalResult raiseCall(Operation *Call, StringRef Opcode) {
   return success();
 }
 
-static StringRef calleeOf(Operation *Op) {
-  if (auto Call = dyn_cast<LLVM::CallIntrinsicOp>(Op))
-    return Call.getIntrin();
-  if (auto Call = dyn_cast<LLVM::CallOp>(Op))
-    return Call.getCallee().value_or("");
-  return "";
-}
-
 namespace {
 
 struct RaiseMatrix : forge::impl::RaiseMatrixBase<RaiseMatrix> {
   void runOnOperation() override {
     SmallVector<std::pair<Operation *, StringRef>> Calls;
     getOperation().walk([&](Operation *Op) {
-      if (std::optional<StringRef> Opcode = matrixOpcodeOf(calleeOf(Op)))
+      if (std::optional<StringRef> Opcode = matrixOpcodeOf(calleeName(Op)))
         Calls.emplace_back(Op, *Opcode);
-      if (calleeOf(Op) == WholeWarpMarker) {
+      if (calleeName(Op) == WholeWarpMarker) {
         Emitter(Op).create<WholeWarpOp>();
         Op->erase();
       }

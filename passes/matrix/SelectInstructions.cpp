@@ -32,9 +32,8 @@ private:
     return E.create<SplatOp>(Type, E.integer(Type.getBits(), Element));
   }
   Value flip(Value Fragment, int64_t Bits) {
-    return E.map(Fragment, [&](ValueRange In) {
-      return E.with<LLVM::XOrOp>(In[0], Bits);
-    });
+    return E.map(Fragment,
+                 [&](ValueRange In) { return E.bitXor(In[0], Bits); });
   }
   Value widened(Value Fragment, Format From, Format To);
   Value multiply(Value A, Format AFormat, Value B, Format BFormat, Value C);

@@ -22,7 +22,7 @@ static bool continues(Access First, Access Second, Value FirstPointer,
     return false;
   int64_t Elements = Below ? Type.getRows() : Type.getColumns();
   if (Below != First.getColumnMajor())
-    Elements *= constantInt(First.getStride()).value_or(0);
+    Elements *= signedConstantOf(First.getStride()).value_or(0);
   auto [Base, Bytes] = splitConstantOffset(FirstPointer);
   return Elements > 0 &&
          splitConstantOffset(SecondPointer) ==
@@ -32,20 +32,14 @@ static bool continues(Access First, Access Second, Value FirstPointer,
 static bool nothingTouchesMemoryBetween(Operation *A, Operation *B) {
   for (Operation *Op = earlierOf(A, B)->getNextNode(); Op != laterOf(A, B);
        Op = Op->getNextNode())
-    if (!isMovableInBlock(Op))
+    if (!isMovableInBlock(Op) && !isWaveWideCall(Op))
       return false;
   return true;
 }
 
 /// The block argument that a to_edge is passed for.
 static BlockArgument targetOf(Operation *Edge) {
-  if (!Edge->hasOneUse())
-    return {};
-  OpOperand &Use = *Edge->use_begin();
-  auto Branch = dyn_cast<BranchOpInterface>(Use.getOwner());
-  return Branch ? Branch.getSuccessorBlockArgument(Use.getOperandNumber())
-                      .value_or(BlockArgument())
-                : BlockArgument();
+  return Edge->hasOneUse() ? receiverOf(*Edge->use_begin()) : BlockArgument();
 }
 
 static Value receivedFrom(Operation *Edge) {

@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/KernelConfig.h"
-#include "passes/warp/OpKinds.h"
+#include "passes/support/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/WaveBuilder.h"
 

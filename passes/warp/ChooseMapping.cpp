@@ -2,8 +2,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "dialects/ForgeDialect.h"
+#include "passes/support/OpKinds.h"
 #include "passes/warp/Hazards.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/Uniformity.h"
 #include "llvm/Support/FormatVariadic.h"

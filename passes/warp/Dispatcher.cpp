@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/warp/Dispatcher.h"
+#include "passes/support/OpKinds.h"
 #include "passes/warp/Hazards.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/WaveBuilder.h"
 
 using namespace mlir;
@@ -83,8 +83,7 @@ void DispatcherBuilder::addMeeting(Operation *Op, bool CanPair) {
 /// Returns the branch of a new block on the edge.
 Operation *DispatcherBuilder::splitEdge(BlockOperand &Edge) {
   Block *To = Edge.get();
-  SuccessorOperands Passed = cast<BranchOpInterface>(Edge.getOwner())
-                                 .getSuccessorOperands(Edge.getOperandNumber());
+  SuccessorOperands Passed = passedAlong(Edge);
   Edge.set(startBlock(To));
   Operation *Branch = create<BrOp>(Passed.getForwardedOperands(), To);
   Passed.erase(0, Passed.size());

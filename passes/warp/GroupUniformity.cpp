@@ -4,7 +4,7 @@
 #include "dialects/MatrixOps.h"
 #include "dialects/WarpOps.h"
 #include "passes/KernelConfig.h"
-#include "passes/warp/OpKinds.h"
+#include "passes/support/OpKinds.h"
 
 using namespace mlir;
 using namespace forge;

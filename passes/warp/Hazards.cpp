@@ -3,7 +3,7 @@
 #include "passes/warp/Hazards.h"
 #include "dialects/WarpOps.h"
 #include "passes/KernelConfig.h"
-#include "passes/warp/OpKinds.h"
+#include "passes/support/OpKinds.h"
 #include "passes/warp/WaitingLoops.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/warp/LinearAddress.h"
-#include "passes/warp/OpKinds.h"
+#include "passes/support/OpKinds.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace mlir;
@@ -23,10 +23,9 @@ static bool survivesExtension(Operation *Op, LinearAddress::Extension Extends) {
 void LinearAddress::add(Value V, uint64_t Factor, Extension Extends,
                         unsigned Depth) {
   auto Number = [&](Value Operand) -> std::optional<uint64_t> {
-    std::optional<uint64_t> Bits = constantOf(Operand);
-    if (!Bits || Extends == Unsigned)
-      return Bits;
-    return llvm::SignExtend64(*Bits, Operand.getType().getIntOrFloatBitWidth());
+    if (Extends == Unsigned)
+      return constantOf(Operand);
+    return signedConstantOf(Operand);
   };
   if (std::optional<uint64_t> Constant = Number(V)) {
     Offset += Factor * *Constant;

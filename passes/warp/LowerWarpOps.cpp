@@ -1,9 +1,9 @@
 // Lowers the ops of CUDA's warps to ops on the hardware's lanes.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/support/OpKinds.h"
 #include "passes/warp/BitFacts.h"
 #include "passes/warp/LaneMap.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/WaveBuilder.h"
 #include "llvm/ADT/TypeSwitch.h"

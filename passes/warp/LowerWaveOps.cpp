@@ -1,8 +1,8 @@
 // Lowers the ops on hardware lanes, and thread ids, to AMDGPU intrinsics.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/support/OpKinds.h"
 #include "passes/warp/LaneMap.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/Permutes.h"
 #include "llvm/ADT/TypeSwitch.h"

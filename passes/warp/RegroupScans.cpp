@@ -3,9 +3,9 @@
 // by itself, and then adds the first row's total to the second.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/support/OpKinds.h"
 #include "passes/warp/BitFacts.h"
 #include "passes/warp/LaneMap.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/Permutes.h"
 

@@ -6,10 +6,10 @@
 // with equal values, and the next step can read either.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/support/OpKinds.h"
 #include "passes/warp/BitFacts.h"
 #include "passes/warp/FlowGraph.h"
 #include "passes/warp/LaneMap.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/WaveBuilder.h"
 
@@ -89,10 +89,8 @@ LaneSet DemandedLanes::ofUse(OpOperand &Use, unsigned Depth) {
            where(Select.getCondition(), Use.getOperandNumber() == 1);
   if (isLaneLocal(User))
     return of(User->getResult(0), Depth);
-  if (auto Branch = dyn_cast<BranchOpInterface>(User))
-    if (auto Argument =
-            Branch.getSuccessorBlockArgument(Use.getOperandNumber()))
-      return of(*Argument, Depth) & running(User->getBlock());
+  if (BlockArgument Argument = receiverOf(Use))
+    return of(Argument, Depth) & running(User->getBlock());
   return isa<StoreOp, AtomicRMWOp>(User) ? running(User->getBlock()) : AllLanes;
 }
 
@@ -107,12 +105,6 @@ LaneSet DemandedLanes::of(Value V, unsigned Depth) {
     if (Needed != AllLanes)
       Needed |= ofUse(Use, Depth + 1);
   return Demanded[V] = Needed;
-}
-
-Value withoutBitcasts(Value V) {
-  while (auto Cast = V.getDefiningOp<BitcastOp>())
-    V = Cast.getArg();
-  return V;
 }
 
 /// The lane bits that \p V does not depend on, if it is a butterfly's step.

@@ -73,9 +73,7 @@ void ValueRouter::run() {
       if (isFragment(V))
         Incoming =
             OpBuilder(Edge.getOwner()).create<ToEdgeOp>(V.getLoc(), Incoming);
-      cast<BranchOpInterface>(Edge.getOwner())
-          .getSuccessorOperands(Edge.getOperandNumber())
-          .append(Incoming);
+      passedAlong(Edge).append(Incoming);
     }
 }
 

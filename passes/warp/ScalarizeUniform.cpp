@@ -2,8 +2,8 @@
 // number, so that they and all that follows from them live in scalar registers.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/support/OpKinds.h"
 #include "passes/warp/GroupUniformity.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/Uniformity.h"
 #include "passes/warp/WaveBuilder.h"

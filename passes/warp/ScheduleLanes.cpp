@@ -3,9 +3,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "dialects/MatrixOps.h"
+#include "passes/support/OpKinds.h"
 #include "passes/warp/Dispatcher.h"
 #include "passes/warp/Hazards.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/RepairDominance.h"
 #include "passes/warp/Uniformity.h"

@@ -1,8 +1,8 @@
 // Lets each twin of a wide kernel do one of two like ops, instead of both.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/support/OpKinds.h"
 #include "passes/warp/FlowGraph.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/TwinPairs.h"
 #include "passes/warp/WaveBuilder.h"
@@ -81,16 +81,11 @@ void Splitter::takeHalves(WaveBuilder &B, Value Merged, Value First,
   Halves.emplace_back(Second, B.create<TwinValueOp>(Merged, 1));
 }
 
-SuccessorOperands operandsOf(BlockOperand &Edge) {
-  return cast<BranchOpInterface>(Edge.getOwner())
-      .getSuccessorOperands(Edge.getOperandNumber());
-}
-
 void Splitter::mergeArguments(BlockArgument First, BlockArgument Second) {
   Block *Join = First.getOwner();
   for (BlockOperand &Edge : Join->getUses()) {
     WaveBuilder B(Edge.getOwner());
-    SuccessorOperands Passed = operandsOf(Edge);
+    SuccessorOperands Passed = passedAlong(Edge);
     Passed.append(selectByTwin(B, Passed[First.getArgNumber()],
                                Passed[Second.getArgNumber()]));
   }
@@ -101,7 +96,7 @@ void Splitter::mergeArguments(BlockArgument First, BlockArgument Second) {
 
 void eraseArgument(BlockArgument Argument) {
   for (BlockOperand &Edge : Argument.getOwner()->getUses())
-    operandsOf(Edge).erase(Argument.getArgNumber());
+    passedAlong(Edge).erase(Argument.getArgNumber());
   Argument.getOwner()->eraseArgument(Argument.getArgNumber());
 }
 

@@ -6,9 +6,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "dialects/MatrixOps.h"
+#include "passes/support/OpKinds.h"
 #include "passes/warp/GroupUniformity.h"
 #include "passes/warp/LaneMap.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/TwinPairs.h"
 #include "passes/warp/Uniformity.h"
@@ -67,10 +67,8 @@ bool addSources(Copy &C, Value V) {
 
 bool addUse(Copy &C, OpOperand &Use) {
   Operation *User = Use.getOwner();
-  if (auto Branch = dyn_cast<BranchOpInterface>(User)) {
-    auto Argument = Branch.getSuccessorBlockArgument(Use.getOperandNumber());
-    return Argument && (C.Data.insert(*Argument), true);
-  }
+  if (BlockArgument Argument = receiverOf(Use))
+    return C.Data.insert(Argument), true;
   if (isa<BitcastOp>(User) || (isa<SelectOp>(User) && Use.getOperandNumber()))
     return C.Data.insert(User->getResult(0)), true;
   if (!isa<StoreOp>(User) || !plainAddress(User) || Use.getOperandNumber())
@@ -117,8 +115,7 @@ bool halve(Copy &C) {
     V.setType(Half);
     if (auto Argument = dyn_cast<BlockArgument>(V))
       for (BlockOperand &Edge : Argument.getOwner()->getUses())
-        Narrow(cast<BranchOpInterface>(Edge.getOwner())
-                   .getSuccessorOperands(Edge.getOperandNumber())
+        Narrow(passedAlong(Edge)
                    .getMutableForwardedOperands()[Argument.getArgNumber()]);
     else if (Operation *Op = V.getDefiningOp(); !isa<LoadOp>(Op))
       for (OpOperand &Operand :
@@ -212,24 +209,9 @@ Value Recomputer::recompute(Value V, int Twin) {
     Value Result = recomputeOp(Op, Twin);
     return Known[{V, Twin}] = Result;
   }
-  auto Argument = cast<BlockArgument>(V);
-  Block *Join = Argument.getOwner();
-  SmallVector<Value> Incoming = incomingValues(Argument);
-  BlockArgument New = Join->addArgument(V.getType(), V.getLoc());
+  BlockArgument New = duplicateArgument(cast<BlockArgument>(V));
   Known[{V, Twin}] = New;
-  // The edges get their slots first, since recomputing may add further ones.
-  SmallVector<BlockOperand *> Edges(make_pointer_range(Join->getUses()));
-  auto Passed = [](BlockOperand *Edge) {
-    return cast<BranchOpInterface>(Edge->getOwner())
-        .getSuccessorOperands(Edge->getOperandNumber());
-  };
-  for (auto [Edge, In] : llvm::zip(Edges, Incoming))
-    Passed(Edge).append(In);
-  for (auto [Edge, In] : llvm::zip(Edges, Incoming)) {
-    Value Recomputed = recompute(In, Twin);
-    Passed(Edge).getMutableForwardedOperands()[New.getArgNumber()].set(
-        Recomputed);
-  }
+  replaceIncoming(New, [&](Value In) { return recompute(In, Twin); });
   return New;
 }
 

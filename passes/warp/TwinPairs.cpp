@@ -4,8 +4,8 @@
 
 #include "passes/warp/TwinPairs.h"
 #include "dialects/MatrixOps.h"
+#include "passes/support/OpKinds.h"
 #include "passes/warp/LinearAddress.h"
-#include "passes/warp/OpKinds.h"
 #include "passes/warp/Uniformity.h"
 #include "passes/warp/WaveBuilder.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
@@ -23,13 +23,10 @@ DenseSet<Value> forge::findSplitValues(LLVMFuncOp Function) {
       Split.insert_range(Op.getResults());
   for (size_t I = 0; I < Split.size(); ++I)
     for (OpOperand &Use : Value(Split[I]).getUses()) {
-      if (auto Branch = dyn_cast<BranchOpInterface>(Use.getOwner())) {
-        if (auto Argument =
-                Branch.getSuccessorBlockArgument(Use.getOperandNumber()))
-          Split.insert(*Argument);
-      } else if (!isa<TwinValueOp>(Use.getOwner())) {
+      if (BlockArgument Argument = receiverOf(Use))
+        Split.insert(Argument);
+      else if (!isa<TwinValueOp>(Use.getOwner()))
         Split.insert_range(Use.getOwner()->getResults());
-      }
     }
   return {Split.begin(), Split.end()};
 }

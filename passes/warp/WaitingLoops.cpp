@@ -2,7 +2,7 @@
 
 #include "passes/warp/WaitingLoops.h"
 #include "dialects/MatrixOps.h"
-#include "passes/warp/OpKinds.h"
+#include "passes/support/OpKinds.h"
 
 using namespace mlir;
 using namespace mlir::LLVM;

@@ -2,84 +2,13 @@
 
 #include "passes/warp/WaveBuilder.h"
 #include "passes/KernelConfig.h"
-#include "passes/warp/OpKinds.h"
+#include "passes/support/OpKinds.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include <map>
 
 using namespace mlir;
 using namespace mlir::LLVM;
 using namespace forge;
-
-static uint64_t allOnes(Type T) {
-  return llvm::maskTrailingOnes<uint64_t>(T.getIntOrFloatBitWidth());
-}
-
-Value WaveBuilder::constant(Type T, uint64_t Number) {
-  return create<ConstantOp>(
-      T, APInt(T.getIntOrFloatBitWidth(), Number & allOnes(T)));
-}
-
-Value WaveBuilder::materialize(IntOperand Operand, Value Other) {
-  return Operand.Value ? Operand.Value
-                       : constant(Other.getType(), Operand.Number);
-}
-
-template <typename Op, typename Fold>
-Value WaveBuilder::binary(Value A, IntOperand B, uint64_t Identity,
-                          Fold Compute) {
-  uint64_t Ones = allOnes(A.getType());
-  std::optional<uint64_t> Left = constantOf(A);
-  std::optional<uint64_t> Right =
-      B.Value ? constantOf(B.Value) : B.Number & Ones;
-  if (Left && Right)
-    return constant(A.getType(), Compute(*Left, *Right));
-  if (Right == (Identity & Ones))
-    return A;
-  return create<Op>(A, materialize(B, A));
-}
-
-Value WaveBuilder::add(Value A, IntOperand B) {
-  return binary<AddOp>(A, B, 0, std::plus());
-}
-
-Value WaveBuilder::sub(Value A, IntOperand B) {
-  return binary<SubOp>(A, B, 0, std::minus());
-}
-
-Value WaveBuilder::bitAnd(Value A, IntOperand B) {
-  return binary<AndOp>(A, B, -1, std::bit_and());
-}
-
-Value WaveBuilder::bitOr(Value A, IntOperand B) {
-  return binary<OrOp>(A, B, 0, std::bit_or());
-}
-
-Value WaveBuilder::bitXor(Value A, IntOperand B) {
-  return binary<XOrOp>(A, B, 0, std::bit_xor());
-}
-
-Value WaveBuilder::shiftLeft(Value A, IntOperand B) {
-  return binary<ShlOp>(A, B, 0, [](uint64_t X, uint64_t N) { return X << N; });
-}
-
-Value WaveBuilder::shiftRight(Value A, IntOperand B) {
-  return binary<LShrOp>(A, B, 0, [](uint64_t X, uint64_t N) { return X >> N; });
-}
-
-Value WaveBuilder::compare(Predicate P, Value A, IntOperand B) {
-  return create<ICmpOp>(P, A, materialize(B, A));
-}
-
-Value WaveBuilder::select(Value Condition, Value IfTrue, Value IfFalse) {
-  return create<SelectOp>(Condition, IfTrue, IfFalse);
-}
-
-Value WaveBuilder::resize(Value V, unsigned Bits) {
-  unsigned Present = V.getType().getIntOrFloatBitWidth();
-  if (Present < Bits)
-    return create<ZExtOp>(getIntegerType(Bits), V);
-  return Present == Bits ? V : create<TruncOp>(getIntegerType(Bits), V);
-}
 
 Value WaveBuilder::lowestBit(Value V) {
   return resize(create<CountTrailingZerosOp>(V.getType(), V, false), 32);
@@ -104,15 +33,6 @@ Value WaveBuilder::warpLane() {
 
 Value WaveBuilder::ballot(Value Mask, Value Condition) {
   return create<BallotOp>(getI32Type(), Mask, Condition);
-}
-
-Value WaveBuilder::intrinsic(StringRef Name, Type Result,
-                             ValueRange Arguments) {
-  if (Result)
-    return create<CallIntrinsicOp>(Result, getStringAttr(Name), Arguments)
-        .getResult(0);
-  create<CallIntrinsicOp>(getStringAttr(Name), Arguments);
-  return nullptr;
 }
 
 static unsigned pointerBits(LLVMPointerType T) {
@@ -146,18 +66,13 @@ Value WaveBuilder::mapWords(Value V, function_ref<Value(Value)> Move) {
     return create<IntToPtrOp>(T, mapWords(Address, Move));
   }
 
-  auto Cast = [&](Value From, Type To) -> Value {
-    return From.getType() == To ? From : create<BitcastOp>(To, From);
-  };
-  unsigned Bits =
-      Vector ? Vector.getNumElements() * Vector.getElementTypeBitWidth()
-             : T.getIntOrFloatBitWidth();
+  unsigned Bits = bitWidth(T);
   unsigned Words = llvm::divideCeil(Bits, 32);
   Type WordsType =
       Words == 1 ? Type(getI32Type()) : VectorType::get(Words, getI32Type());
   if (Bits % 32)
-    V = resize(Cast(V, getIntegerType(Bits)), Words * 32);
-  V = Cast(V, WordsType);
+    V = resize(bitcast(V, getIntegerType(Bits)), Words * 32);
+  V = bitcast(V, WordsType);
   if (Words == 1)
     V = Move(V);
   else
@@ -165,8 +80,8 @@ Value WaveBuilder::mapWords(Value V, function_ref<Value(Value)> Move) {
       V = create<InsertElementOp>(
           V, Move(create<ExtractElementOp>(V, int32(I))), int32(I));
   if (Bits % 32)
-    V = resize(Cast(V, getIntegerType(Words * 32)), Bits);
-  return Cast(V, T);
+    V = resize(bitcast(V, getIntegerType(Words * 32)), Bits);
+  return bitcast(V, T);
 }
 
 Block *WaveBuilder::splitHere() {

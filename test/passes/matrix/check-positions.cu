@@ -29,3 +29,12 @@ __global__ void keeps(float *C, int N) {
     load_matrix_sync(Many[I], C + I * 256, 32, mem_row_major);
   store_matrix_sync(C, Many[N / 2], 32, mem_row_major);
 }
+
+// The math library's functions treat all elements alike too.
+__global__ void keepsGelu(float *C) {
+  Sums D;
+  load_matrix_sync(D, C, 32, mem_row_major);
+  for (float &X : D.x)
+    X = 0.5f * X * (1 + erff(X * 0.70710678f));
+  store_matrix_sync(C, D, 32, mem_row_major);
+}

@@ -1,17 +1,23 @@
-// What the passes of this folder need to know about single ops and values.
+// What the MLIR passes need to know about single ops and values.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef FORGE_PASSES_WARP_OPKINDS_H
-#define FORGE_PASSES_WARP_OPKINDS_H
+#ifndef FORGE_PASSES_SUPPORT_OPKINDS_H
+#define FORGE_PASSES_SUPPORT_OPKINDS_H
 
+#include "dialects/Edges.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 namespace forge {
 
 constexpr uint64_t FullMask = 0xffffffff;
 
-/// Zero-extended.
+/// The bits of a number or a vector of numbers, and 0 for any other type.
+unsigned bitWidth(mlir::Type T);
+
+mlir::Value withoutBitcasts(mlir::Value V);
+
 std::optional<uint64_t> constantOf(mlir::Value V);
+std::optional<int64_t> signedConstantOf(mlir::Value V);
 
 /// The name of the intrinsic or function that the op calls, or else empty.
 llvm::StringRef calleeName(mlir::Operation *Op);
@@ -32,6 +38,7 @@ bool isCommutative(mlir::Operation *Op);
 
 unsigned addressSpace(mlir::Value Pointer);
 bool isPrivate(mlir::Value Pointer);
+bool isShared(mlir::Value Pointer);
 bool isGeneric(mlir::Value Pointer);
 
 /// The address of a volatile or atomic access, and null for any other op.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "passes/warp/OpKinds.h"
+#include "passes/support/OpKinds.h"
 #include "dialects/WarpOps.h"
 #include "passes/KernelConfig.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -9,6 +9,25 @@
 using namespace mlir;
 using namespace mlir::LLVM;
 using namespace forge;
+
+unsigned forge::bitWidth(Type T) {
+  if (auto Vector = dyn_cast<VectorType>(T))
+    return Vector.getNumElements() * bitWidth(Vector.getElementType());
+  return T.isIntOrFloat() ? T.getIntOrFloatBitWidth() : 0;
+}
+
+Value forge::withoutBitcasts(Value V) {
+  while (auto Cast = V.getDefiningOp<BitcastOp>())
+    V = Cast.getArg();
+  return V;
+}
+
+std::optional<int64_t> forge::signedConstantOf(Value V) {
+  std::optional<uint64_t> Bits = constantOf(V);
+  if (!Bits)
+    return std::nullopt;
+  return llvm::SignExtend64(*Bits, bitWidth(V.getType()));
+}
 
 std::optional<uint64_t> forge::constantOf(Value V) {
   auto Constant = V.getDefiningOp<ConstantOp>();
@@ -121,6 +140,10 @@ unsigned forge::addressSpace(Value Pointer) {
 
 bool forge::isPrivate(Value Pointer) {
   return addressSpace(Pointer) == llvm::AMDGPUAS::PRIVATE_ADDRESS;
+}
+
+bool forge::isShared(Value Pointer) {
+  return addressSpace(Pointer) == llvm::AMDGPUAS::LOCAL_ADDRESS;
 }
 
 bool forge::isGeneric(Value Pointer) {
