@@ -45,6 +45,8 @@ requirements:
     - clangxx 21.1.*
     - lld 21.1.*
     - llvm-tools 21.1.*
+    # The plugin for opt uses the shared MLIR, as opt uses the shared LLVM.
+    - libmlir21 21.1.*
     - ${{ pin_compatible('libstdcxx-devel_linux-64', exact=True) }}
     - rocm-comgr 6.3.3.*
     - hip-runtime-amd 6.3.3.*
@@ -62,6 +64,11 @@ tests:
       source: [examples/]
     script:
       - FORGE_DEVICE=sim:gfx942 forge-cc --run examples/wmma_gemm.cu
+      - forge-cc --emit=nvvm examples/wmma_gemm.cu -o gemm.ll
+      - forge-opt gemm.ll --arch=gfx942 --emit=asm -o gemm.s && grep -q v_mfma gemm.s
+      - >-
+        opt -load-pass-plugin="$PREFIX/lib/libForgeOptPlugin.so" -passes='forge<arch=gfx942>'
+        gemm.ll -S -o lowered.ll && grep -q amdgcn.mfma lowered.ll
 
 about:
   summary: Runs unchanged CUDA kernels, tensor-core code included, on AMD GPUs
