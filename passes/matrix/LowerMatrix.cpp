@@ -94,7 +94,27 @@ void FunctionLowering::lowerUnpack(Emitter &E, UnpackOp Unpack) {
           Whole.rearrange(E, Slots, Unpack.getLayout().getValue().Slots).Words);
 }
 
+/// The constant that \p Map only XORs each element with, if that is all it
+/// does.
+static std::optional<uint64_t> flippedBits(MapOp Map) {
+  Block &Body = Map.getBody().front();
+  auto Flip = Body.getTerminator()->getOperand(0).getDefiningOp<LLVM::XOrOp>();
+  if (!Flip || Body.getNumArguments() != 1 ||
+      Flip.getLhs() != Body.getArgument(0))
+    return std::nullopt;
+  return constantOf(Flip.getRhs());
+}
+
 Registers FunctionLowering::lowerMap(Emitter &E, MapOp Map) {
+  // LLVM would not see that bytes or bits can stay in their registers for this.
+  if (std::optional<uint64_t> Bits = flippedBits(Map)) {
+    Registers Flipped = Held.at(Map.getOperand(0));
+    APInt Pattern =
+        APInt::getSplat(registerBits(Flipped.Bits), APInt(Flipped.Bits, *Bits));
+    for (Value &Word : Flipped.Words)
+      Word = E.bitXor(Word, Pattern.getZExtValue());
+    return Flipped;
+  }
   Block &Body = Map.getBody().front();
   SmallVector<Value> Elements;
   for (unsigned Slot : llvm::seq(Map.getType().getLayout().numSlots())) {

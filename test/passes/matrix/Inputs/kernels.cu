@@ -107,3 +107,14 @@ extern "C" __global__ void serpentine(float4 *Out, int Rounds) {
   for (int J = 0; J < 4; ++J)
     Out[threadIdx.x * 4 + J] = *reinterpret_cast<float4 *>(Sum[J / 2][J % 2]);
 }
+
+extern "C" __global__ void unsignedBytes(const unsigned char *A, int *C) {
+  fragment<matrix_a, 16, 16, 16, unsigned char, row_major> X;
+  fragment<matrix_b, 16, 16, 16, unsigned char, col_major> Y;
+  fragment<accumulator, 16, 16, 16, int> D;
+  load_matrix_sync(X, A, 16);
+  load_matrix_sync(Y, A + 256, 16);
+  fill_fragment(D, 0);
+  mma_sync(D, X, Y, D);
+  store_matrix_sync(C, D, 16, mem_row_major);
+}
