@@ -12,7 +12,7 @@ std::vector<Padding> Padding::candidates(const ArrayPart &Part) {
   // No access may lie across the end of a row.
   unsigned Widest = 1;
   for (const SharedAccess &Access : Part.Accesses)
-    Widest = std::max(Widest, std::min(Access.Bytes, WidestSharedAccess));
+    Widest = std::max(Widest, Access.piece());
   if (Part.Size % Widest)
     return {};
   // Some bit of a lane's number counts rows.

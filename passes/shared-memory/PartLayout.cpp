@@ -28,8 +28,7 @@ static std::optional<OffsetSum> withoutPadding(const OffsetSum &Offset,
 static AccessSample sampleOf(const SharedAccess &Access,
                              const OffsetSum &Offset, KernelAnalyses Facts) {
   Instruction &I = Access.instruction();
-  AccessSample Sample{
-      {}, std::min(Access.Bytes, WidestSharedAccess), Access.IsWrite, 32};
+  AccessSample Sample{{}, Access.piece(), Access.IsWrite, 32};
   copy(ArrayRef(Offset.Fixed).take_front(Facts.Gpu.WaveSize),
        Sample.Offsets.begin());
   for (auto [Term, Scale] : Offset.Variable) {
@@ -53,7 +52,8 @@ static SwizzleChoice swizzleAfter(std::optional<Padding> Unpadded,
   uint64_t Arithmetic = 0;
   for (const SharedAccess &Access : Part.Accesses) {
     unsigned Depth = loopDepth(&Access.instruction(), Facts.Loops);
-    uint64_t Weight = 1 << LogTripCount * std::min(Depth, MostDepth);
+    uint64_t Weight = uint64_t(Access.Bytes / Access.piece())
+                      << LogTripCount * std::min(Depth, MostDepth);
     OffsetSum Old = Part.offsetOf(Access);
     std::optional<OffsetSum> New = withoutPadding(Old, Unpadded, Facts);
     AccessSample Sample = sampleOf(Access, New ? *New : Old, Facts);

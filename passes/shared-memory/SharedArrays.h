@@ -26,6 +26,11 @@ struct SharedAccess {
   /// Without its address. Empty if the pointer's user is no plain access.
   static std::optional<SharedAccess> through(llvm::Use &Pointer);
 
+  /// The most bytes that are aligned to their size, and that one instruction
+  /// moves. The access is a whole number of such pieces.
+  unsigned piece() const {
+    return llvm::MinAlign(Bytes | WidestSharedAccess, Alignment.value());
+  }
   llvm::Instruction &instruction() const {
     return *llvm::cast<llvm::Instruction>(Pointer->getUser());
   }

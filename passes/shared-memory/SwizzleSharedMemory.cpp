@@ -23,45 +23,49 @@ static unsigned smallestGranule(ArrayRef<SharedAccess> Accesses) {
   unsigned Granule = BankBytes;
   for (const SharedAccess &Access : Accesses) {
     Instruction &I = Access.instruction();
-    if (!isPowerOf2_32(Access.Bytes) ||
-        Access.Alignment < std::min(Access.Bytes, WidestSharedAccess))
+    bool CanCut =
+        isa<LoadInst, StoreInst>(I) && !I.isVolatile() && !I.isAtomic() &&
+        !getLoadStoreType(&I)->isAggregateType() &&
+        !getLoadStoreType(&I)->isPtrOrPtrVectorTy() &&
+        getLoadStoreType(&I)->getPrimitiveSizeInBits() == 8 * Access.Bytes &&
+        Access.piece() >= BankBytes;
+    if (CanCut)
+      continue;
+    if (Access.piece() != Access.Bytes)
       return 0;
-    bool CanCut = isa<LoadInst, StoreInst>(I) && !I.isVolatile() &&
-                  !I.isAtomic() && !getLoadStoreType(&I)->isAggregateType() &&
-                  !getLoadStoreType(&I)->isPtrOrPtrVectorTy();
-    Granule = std::max(Granule, CanCut ? 0 : Access.Bytes);
+    Granule = std::max(Granule, Access.Bytes);
   }
-  return Granule <= WidestSharedAccess ? Granule : 0;
+  return Granule;
 }
 
 /// Returns what takes the access's place: itself, a value, or null.
 static Value *rewrite(const ArrayPart &Part, const SharedAccess &Access,
                       const PartLayout &Layout, KernelAnalyses Facts) {
-  const Swizzle &S = Layout.Swizzled;
+  unsigned Size = std::min(Access.piece(), Layout.Swizzled.Granule);
   Instruction &I = Access.instruction();
   IRBuilder<> B(&I);
   auto PointerAt = [&](uint32_t Extra) {
     return Layout.pointerFor(Part, Access, Extra, Facts);
   };
-  if (Access.Bytes <= S.Granule) {
+  if (Access.Bytes <= Size) {
     Access.Pointer->set(PointerAt(0));
     if (isa<LoadInst, StoreInst>(I))
       setLoadStoreAlignment(&I, Align(Access.Bytes));
     return &I;
   }
-  auto *Piece = FixedVectorType::get(B.getInt32Ty(), S.Granule / BankBytes);
+  auto *Piece = FixedVectorType::get(B.getInt32Ty(), Size / BankBytes);
   auto *Whole = FixedVectorType::get(B.getInt32Ty(), Access.Bytes / BankBytes);
   SmallVector<Value *> Pieces;
-  for (unsigned Offset = 0; Offset < Access.Bytes; Offset += S.Granule) {
+  for (unsigned Offset = 0; Offset < Access.Bytes; Offset += Size) {
     if (!Access.IsWrite) {
       Pieces.push_back(
-          B.CreateAlignedLoad(Piece, PointerAt(Offset), Align(S.Granule)));
+          B.CreateAlignedLoad(Piece, PointerAt(Offset), Align(Size)));
       continue;
     }
     Value *Data = B.CreateShuffleVector(
         B.CreateBitCast(I.getOperand(0), Whole),
         createSequentialMask(Offset / BankBytes, Piece->getNumElements(), 0));
-    B.CreateAlignedStore(Data, PointerAt(Offset), Align(S.Granule));
+    B.CreateAlignedStore(Data, PointerAt(Offset), Align(Size));
   }
   return Access.IsWrite
              ? nullptr

@@ -8,6 +8,7 @@
 // CHECK: transpose{{.*}} is swizzled
 // CHECK: mixedWidths{{.*}} is swizzled
 // CHECK: twoParts{{.*}} is swizzled
+// CHECK: oddRows{{.*}} is swizzled
 
 #include "../Inputs/Check.cuh"
 
@@ -42,6 +43,18 @@ __global__ void twoParts(const int *In, int *Out, int Rounds) {
     Out[I * 32 + Lane] = Both[Lane * 32 + I] - Narrow[Lane * 8 + I];
 }
 
+// The three neighbours become one access, which is not aligned to its size.
+__global__ void oddRows(const int *In, int *Out, int Rounds) {
+  __shared__ int Tile[4][257];
+  for (int I = 0; I < 1024; I += 32)
+    Tile[I / 256][I % 256 + threadIdx.x] = In[I + threadIdx.x];
+  __syncthreads();
+  for (int Row = 0; Row < Rounds; ++Row) {
+    const int *Own = &Tile[Row][threadIdx.x * 8];
+    Out[Row * 32 + threadIdx.x] = Own[0] + 2 * Own[1] + 3 * Own[2];
+  }
+}
+
 int main() {
   int *In = allocate<int>(1024), *Out = allocate<int>(1024);
   for (int I = 0; I < 1024; ++I)
@@ -67,5 +80,10 @@ int main() {
   finish();
   for (int I = 0; I < 256; ++I)
     EXPECT(Out[I], In[I % 32 * 32 + I / 32] - In[I % 32 * 8 + I / 32]);
+
+  oddRows<<<1, 32>>>(In, Out, 4);
+  finish();
+  for (int I = 0; I < 128; ++I)
+    EXPECT(Out[I], In[I * 8] + 2 * In[I * 8 + 1] + 3 * In[I * 8 + 2]);
   return verdict();
 }
