@@ -2,6 +2,7 @@
 
 #include "runtime/jit/DiskCache.h"
 #include "runtime/jit/CacheEntry.h"
+#include "runtime/jit/FatalErrors.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/CachePruning.h"
@@ -100,5 +101,6 @@ void DiskCache::add(StringRef Key, const CompiledKernel &Kernel) const {
   Policy.Expiration = std::chrono::seconds(0);
   Policy.MaxSizePercentageOfAvailableSpace = 0;
   Policy.MaxSizeBytes = MaxBytes - MaxBytes / 4;
-  pruneCache(Folder, Policy);
+  // It would end the process if someone deleted the folder meanwhile.
+  consumeError(catchFatalErrors([&] { pruneCache(Folder, Policy); }));
 }
