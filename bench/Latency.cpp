@@ -18,7 +18,7 @@ using namespace llvm;
 
 namespace forge::bench {
 
-constexpr unsigned Tries = 3;
+constexpr unsigned Tries = 5;
 
 double cpuSeconds() { return double(std::clock()) / CLOCKS_PER_SEC; }
 
