@@ -3,6 +3,7 @@
 
 #include "tools/forge-cc/Compiler.h"
 #include "runtime/cudart/Container.h"
+#include "tools/WriteFile.h"
 #include "tools/forge-cc/Check.h"
 #include "tools/forge-cc/HostCode.h"
 #include "tools/forge-cc/NvccSpellings.h"

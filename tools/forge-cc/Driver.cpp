@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "tools/forge-cc/Driver.h"
+#include "tools/WriteFile.h"
 #include "tools/forge-cc/Check.h"
 #include "tools/forge-cc/Compiler.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -96,11 +97,11 @@ Error Driver::emitNvvm(const Input &Source) {
   std::string Path = outputOrStdout();
   if (Path != "-" && !Path.ends_with(".ll"))
     return writeFile(Path, Code->Bitcode);
-  return writeToOutput(Path, [&](raw_ostream &OS) {
-    LLVMContext Context;
-    OS << *cantFail(parseBitcodeFile({Code->Bitcode, Source.Name}, Context));
-    return Error::success();
-  });
+  LLVMContext Context;
+  std::string Text;
+  raw_string_ostream(Text) << *cantFail(
+      parseBitcodeFile({Code->Bitcode, Source.Name}, Context));
+  return writeFile(Path, Text);
 }
 
 /// For the goals that make one output of each source.
@@ -146,13 +147,16 @@ Expected<int> Driver::check() {
   }
   if (Bitcode.empty())
     return createStringError("no source file");
-  bool AllRun = true;
-  if (!Opts.DryRun)
-    if (Error E = writeToOutput(outputOrStdout(), [&](raw_ostream &OS) {
-          return checkKernels(Bitcode, Opts, OS).moveInto(AllRun);
-        }))
-      return E;
-  return AllRun ? 0 : 1;
+  if (Opts.DryRun)
+    return 0;
+  std::string Report;
+  raw_string_ostream OS(Report);
+  Expected<bool> AllRun = checkKernels(Bitcode, Opts, OS);
+  if (!AllRun)
+    return AllRun.takeError();
+  if (Error E = writeFile(outputOrStdout(), Report))
+    return E;
+  return *AllRun ? 0 : 1;
 }
 
 /// Returns the linker's inputs, with each source replaced by its object file.

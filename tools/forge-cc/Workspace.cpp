@@ -58,7 +58,9 @@ Error Workspace::execute(const Arguments &Command) const {
 Error Workspace::produce(Arguments Command, const std::string &Output) const {
   append_values(Command, "-o", Output);
   std::string Earlier = (Output + "." + sys::path::filename(Folder)).str();
-  if (Opts.DryRun || !sys::fs::is_regular_file(Output) ||
+  if (Opts.DryRun ||
+      sys::fs::get_file_type(Output, /*Follow=*/false) !=
+          sys::fs::file_type::regular_file ||
       sys::fs::create_hard_link(Output, Earlier))
     return execute(Command);
   FileRemover Cleanup(Earlier);
@@ -67,11 +69,4 @@ Error Workspace::produce(Arguments Command, const std::string &Output) const {
   if (Failure)
     std::ignore = sys::fs::rename(Earlier, Output);
   return Failure;
-}
-
-Error forge::cc::writeFile(StringRef Path, StringRef Contents) {
-  return writeToOutput(Path, [&](raw_ostream &OS) {
-    OS << Contents;
-    return Error::success();
-  });
 }

@@ -39,9 +39,6 @@ private:
   unsigned Files = 0;
 };
 
-/// Replaces the file in one step. "-" is stdout.
-llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Contents);
-
 } // namespace forge::cc
 
 #endif

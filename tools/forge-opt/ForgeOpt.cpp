@@ -4,9 +4,9 @@
 #include "mlir/Support/ToolUtilities.h"
 #include "runtime/jit/FatalErrors.h"
 #include "runtime/jit/Source.h"
+#include "tools/WriteFile.h"
 #include "tools/forge-opt/Job.h"
 #include "tools/forge-opt/MLIRInput.h"
-#include "tools/forge-opt/Output.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
@@ -55,5 +55,5 @@ int main(int Argc, char **Argv) {
   Watch.printReports();
   if (failed(Result))
     return 1;
-  Exit(writeOutput(Opts.Output, Output));
+  Exit(writeFile(Opts.Output, Output));
 }

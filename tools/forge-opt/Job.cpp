@@ -5,7 +5,7 @@
 #include "passes/JoinKernels.h"
 #include "runtime/jit/Source.h"
 #include "tools/forge-opt/MLIRInput.h"
-#include "tools/forge-opt/Output.h"
+#include "tools/forge-opt/MachineCode.h"
 #include "tools/forge-opt/Reporter.h"
 #include "llvm/IRReader/IRReader.h"
 #include <deque>

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "tools/forge-opt/Output.h"
+#include "tools/forge-opt/MachineCode.h"
 #include "runtime/jit/CodeGen.h"
-#include "llvm/Support/FileOutputBuffer.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 using namespace forge;
@@ -31,18 +29,4 @@ Expected<std::string> opt::emitMachineCode(Module &M, Format As) {
   if (!Object)
     return Object.takeError();
   return linkCodeObject(*Object, Gpu, Linker::Lld);
-}
-
-Error opt::writeOutput(StringRef Path, StringRef Contents) {
-  // A symbolic link stays, and its target is replaced.
-  SmallString<256> Resolved;
-  if (Path == "-" || sys::fs::real_path(Path, Resolved))
-    Resolved = Path;
-  auto File = FileOutputBuffer::create(Resolved, Contents.size());
-  if (!File)
-    return createFileError(Path, File.takeError());
-  copy(Contents, (*File)->getBufferStart());
-  if (Error E = (*File)->commit())
-    return createFileError(Path, std::move(E));
-  return Error::success();
 }
