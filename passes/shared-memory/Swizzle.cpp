@@ -2,6 +2,8 @@
 
 #include "passes/shared-memory/Swizzle.h"
 #include "passes/target/LdsBanks.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include <numeric>
 
 using namespace llvm;
 using namespace forge;
@@ -45,6 +47,18 @@ static uint64_t costOf(const Target &Gpu, const AccessSamples &Samples,
   return Total;
 }
 
+/// The same, but it gives up once the cost must reach \p Bound. \p Least is the
+/// cost without any conflict.
+static uint64_t costBelow(uint64_t Bound, const Target &Gpu,
+                          const AccessSamples &Samples, const Swizzle &S,
+                          ArrayRef<uint64_t> Least) {
+  uint64_t Total = std::reduce(Least.begin(), Least.end());
+  for (auto [Entry, Floor] : zip_equal(Samples, Least))
+    if (Total < Bound)
+      Total += Entry.second * costOf(Gpu, Entry.first, S).Cycles - Floor;
+  return Total;
+}
+
 /// Adds one flip at a time, while that helps.
 static std::pair<Swizzle, uint64_t> descend(const Target &Gpu,
                                             const AccessSamples &Samples,
@@ -52,6 +66,11 @@ static std::pair<Swizzle, uint64_t> descend(const Target &Gpu,
   constexpr unsigned LowestSource = 7, HighestSource = 12;
   Swizzle Best{.Granule = Granule};
   uint64_t BestCost = costOf(Gpu, Samples, Best);
+  auto Least = map_to_vector(Samples, [&](const auto &Entry) -> uint64_t {
+    AccessSample Broadcast = Entry.first;
+    fill(Broadcast.Offsets, 0);
+    return Entry.second * costOf(Gpu, Broadcast, Best).Cycles;
+  });
   for (bool Improved = true; std::exchange(Improved, false);) {
     Swizzle Start = Best;
     for (unsigned Source = LowestSource; Source <= HighestSource; ++Source)
@@ -59,7 +78,8 @@ static std::pair<Swizzle, uint64_t> descend(const Target &Gpu,
            ++Bit) {
         Swizzle Next = Start;
         Next.Flips[Source - Bit] ^= 1U << Bit;
-        if (uint64_t Cost = costOf(Gpu, Samples, Next); Cost < BestCost)
+        if (uint64_t Cost = costBelow(BestCost, Gpu, Samples, Next, Least);
+            Cost < BestCost)
           std::tie(Best, BestCost, Improved) = std::tuple(Next, Cost, true);
       }
   }

@@ -112,6 +112,9 @@ static bool isArithmeticCall(Operation *Op) {
 }
 
 bool forge::isLaneLocal(Operation *Op) {
+  // These are most ops, and asking for an op's effects is slow.
+  if (isa<ConstantOp, BitcastOp, InsertElementOp, ExtractElementOp>(Op))
+    return true;
   if (isa<CallOp, CallIntrinsicOp>(Op))
     return isArithmeticCall(Op);
   return isa<LLVMDialect>(Op->getDialect()) && Op->getNumResults() == 1 &&
