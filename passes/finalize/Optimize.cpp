@@ -5,6 +5,8 @@
 #include "passes/normalize/LLVMPasses.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/IPO/CalledValuePropagation.h"
+#include "llvm/Transforms/IPO/SCCP.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 
 using namespace llvm;
@@ -42,11 +44,22 @@ static void skipIdleInstCombines(PassInstrumentationCallbacks &Callbacks,
       });
 }
 
+/// Nearly every kernel is the only function of its module by now.
+static void
+skipPropagationAcrossCalls(PassInstrumentationCallbacks &Callbacks) {
+  Callbacks.registerShouldRunOptionalPassCallback([](StringRef Pass, Any) {
+    return Pass != IPSCCPPass::name() &&
+           Pass != CalledValuePropagationPass::name();
+  });
+}
+
 void forge::optimize(Module &M) {
   // Nothing is reported against a source line after this.
   StripDebugInfo(M);
   PassInstrumentationCallbacks Callbacks;
   hash_code Combined = 0;
   skipIdleInstCombines(Callbacks, Combined);
+  if (count_if(M, [](Function &F) { return !F.isDeclaration(); }) == 1)
+    skipPropagationAcrossCalls(Callbacks);
   LLVMPasses(M, &Callbacks).run("default<O3>");
 }
