@@ -47,10 +47,11 @@ static void skipIdleInstCombines(PassInstrumentationCallbacks &Callbacks,
 /// Nearly every kernel is the only function of its module by now.
 static void
 skipPropagationAcrossCalls(PassInstrumentationCallbacks &Callbacks) {
-  Callbacks.registerShouldRunOptionalPassCallback([](StringRef Pass, Any) {
-    return Pass != IPSCCPPass::name() &&
-           Pass != CalledValuePropagationPass::name();
-  });
+  Callbacks.registerShouldRunOptionalPassCallback(
+      [](StringRef Pass, const Any &) {
+        return Pass != IPSCCPPass::name() &&
+               Pass != CalledValuePropagationPass::name();
+      });
 }
 
 void forge::optimize(Module &M) {
