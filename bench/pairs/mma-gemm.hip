@@ -36,7 +36,7 @@ mmaGemm(const Half *__restrict__ A, const Half *__restrict__ B,
   for (int NextK = BlockK, Stage = 0; NextK <= K; NextK += BlockK, Stage ^= 1) {
     barrier();
     Advance(Stage ^ 1, NextK);
-    Product.add<BlockK>(TilesA[Stage], TilesB[Stage]);
+    Product.add<BlockK, CopiedOperands>(TilesA[Stage], TilesB[Stage]);
   }
   Product.store(C + blockY() * Block * N + blockX() * Block, N, RowsLeft);
 }

@@ -29,7 +29,7 @@ wmmaShared(const Half *__restrict__ A, const Half *__restrict__ B,
       CopyA.load(A + NextK);
       CopyB.load(B + NextK * N);
     }
-    Product.add<BlockK>(TileA, TileB);
+    Product.add<BlockK, WaveSize == 32>(TileA, TileB);
     barrier();
   }
   Product.store(C + blockY() * Block * N + blockX() * Block, N);

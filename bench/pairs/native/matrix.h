@@ -170,16 +170,23 @@ struct WaveProduct {
   const unsigned FirstRow, FirstColumn;
   Sums Sum[Rows / 16][Columns / 16] = {};
 
-  template <unsigned Depth, typename TileA, typename TileB>
+  /// PinsReads is for where the scheduler would put each read of LDS just
+  /// before its product.
+  template <unsigned Depth, bool PinsReads, typename TileA, typename TileB>
   DEVICE void add(TileA &A, TileB &B) {
 #pragma unroll
     for (unsigned Step = 0; Step < Depth / StepK; ++Step) {
       Operand Left[Columns / 16];
       for (unsigned J = 0; J < Columns / 16; ++J)
         Left[J] = B.left(FirstColumn + J * 16, Step);
+      Operand Next = A.right(FirstRow, Step);
 #pragma unroll
       for (unsigned I = 0; I < Rows / 16; ++I) {
-        Operand Right = A.right(FirstRow + I * 16, Step);
+        Operand Right = Next;
+        if (I + 1 < Rows / 16)
+          Next = A.right(FirstRow + I * 16 + 16, Step);
+        if (PinsReads)
+          __builtin_amdgcn_sched_barrier(0);
         for (unsigned J = 0; J < Columns / 16; ++J)
           Sum[I][J] = multiply(Left[J], Right, Sum[I][J]);
       }
