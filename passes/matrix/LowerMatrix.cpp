@@ -127,7 +127,17 @@ Registers FunctionLowering::lowerMap(Emitter &E, MapOp Map) {
       E.clone(Op, Copies);
     Elements.push_back(Copies.lookup(Body.getTerminator()->getOperand(0)));
   }
-  return Registers::fromParts(E, Map.getType().getBits(), Elements);
+  Registers Result = Registers::fromParts(E, Map.getType().getBits(), Elements);
+  // LLVM would keep rounded sums one to a register, or put off their rounding
+  // to the loop's next round, and so need twice the registers.
+  if (Result.Bits == 16 &&
+      withoutBitcasts(Elements[0]).getDefiningOp<LLVM::FPTruncOp>())
+    for (Value &Word : Result.Words) {
+      Type Halves = VectorType::get(2, E.getF16Type());
+      Word = E.asInteger(E.intrinsic("llvm.arithmetic.fence", Halves,
+                                     E.bitcast(Word, Halves)));
+    }
+  return Result;
 }
 
 Registers FunctionLowering::lowerFromEdge(Emitter &E, FromEdgeOp Edge) {

@@ -118,3 +118,15 @@ extern "C" __global__ void unsignedBytes(const unsigned char *A, int *C) {
   mma_sync(D, X, Y, D);
   store_matrix_sync(C, D, 16, mem_row_major);
 }
+
+extern "C" __global__ void halfSums(half *A) {
+  fragment<accumulator, 16, 16, 16, half> D;
+  load_matrix_sync(D, A, 16, mem_row_major);
+  Left X;
+  Right Y;
+  load_matrix_sync(X, A + 256, 16);
+  load_matrix_sync(Y, A + 512, 16);
+  mma_sync(D, X, Y, D);
+  mma_sync(D, X, Y, D);
+  store_matrix_sync(A, D, 16, mem_row_major);
+}
