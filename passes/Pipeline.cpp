@@ -95,6 +95,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"keep-negative-zeros", keepNegativeZeros, "Keep the back end from losing the sign of a product that becomes a half"},
       {"fold-lane-addresses", foldLaneAddresses, "Compute at compile time what each lane adds to a shared address", Optimization},
       {"swizzle-shared-memory", swizzleSharedMemory, "Lay shared arrays out again where their accesses conflict in the banks", Optimization},
+      {"batch-copies", batchCopies, "Issue the loads of several copies to shared memory before the first store", Optimization},
       {"shorten-sequences", shortenSequences, "Take fewer instructions than the back end for exp2 and for unpacking weights", Optimization},
       {"steer-back-end", steerBackEnd, "Choose the back end's scheduler and LDS instructions for MFMA", Optimization},
       {"keep-skips", keepSkips, "Keep the jumps over matrix instructions, which ignore EXEC"},

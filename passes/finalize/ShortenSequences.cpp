@@ -69,8 +69,9 @@ static Value *shortenHalfSelect(Instruction &I) {
 static Value *inRegister(Function &F, Constant *Number, char Kind) {
   IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().getFirstInsertionPt());
   CallInst *Copy = B.CreateCall(
-      InlineAsm::get(FunctionType::get(Number->getType(), Number->getType(), false),
-                     "", formatv("={0},0", Kind).str(), /*hasSideEffects=*/false),
+      InlineAsm::get(
+          FunctionType::get(Number->getType(), Number->getType(), false), "",
+          formatv("={0},0", Kind).str(), /*hasSideEffects=*/false),
       Number);
   Copy->setDoesNotAccessMemory();
   return Copy;
@@ -93,14 +94,16 @@ static void shortenHalfSums(Function &F) {
     IRBuilder<> B(&I);
     One = One ? One : inRegister(F, ConstantFP::get(B.getFloatTy(), 1), 's');
     auto Add = [&](Value *X, Value *Y) {
-      return B.CreateFPTrunc(B.CreateFMA(X, One, B.CreateFPExt(Y, B.getFloatTy())),
-                             B.getHalfTy());
+      return B.CreateFPTrunc(
+          B.CreateFMA(X, One, B.CreateFPExt(Y, B.getFloatTy())), B.getHalfTy());
     };
     auto *Vector = dyn_cast<FixedVectorType>(I.getType());
     Value *Sum = Vector ? PoisonValue::get(Vector) : Add(Float, Half);
     for (unsigned E : seq(Vector ? Vector->getNumElements() : 0))
-      Sum = B.CreateInsertElement(
-          Sum, Add(B.CreateExtractElement(Float, E), B.CreateExtractElement(Half, E)), E);
+      Sum = B.CreateInsertElement(Sum,
+                                  Add(B.CreateExtractElement(Float, E),
+                                      B.CreateExtractElement(Half, E)),
+                                  E);
     I.replaceAllUsesWith(Sum);
     I.eraseFromParent();
   }
