@@ -9,8 +9,7 @@ using namespace forge;
 using namespace forge::ptx;
 
 /// Adds or subtracts. The opcodes that end in "c" take the carry flag in, and
-/// .cc sets it. NVIDIA's GPUs subtract by adding the complement, so whatever
-/// the PTX ISA says, the flag is set where there was no borrow.
+/// .cc sets it.
 static Value *accumulate(Operation &Op, Value *X, Value *Y, bool Subtract) {
   IRBuilder<> &B = Op.B;
   Frame &Registers = Op.Registers;
@@ -24,10 +23,9 @@ static Value *accumulate(Operation &Op, Value *X, Value *Y, bool Subtract) {
   }
 
   SmallVector<Value *> Terms{Y};
-  auto ToOrFromFlag = [&](Value *V) { return Subtract ? B.CreateNot(V) : V; };
   if (CarryIn)
-    Terms.push_back(B.CreateZExt(
-        ToOrFromFlag(Registers.load(Registers.carry())), X->getType()));
+    Terms.push_back(
+        B.CreateZExt(Registers.load(Registers.carry()), X->getType()));
   Value *Carry = B.getFalse();
   for (Value *Term : Terms) {
     Value *Both =
@@ -38,7 +36,7 @@ static Value *accumulate(Operation &Op, Value *X, Value *Y, bool Subtract) {
     Carry = B.CreateOr(B.CreateExtractValue(Both, 1), Carry);
   }
   if (CarryOut)
-    Registers.store(Registers.carry(), ToOrFromFlag(Carry));
+    Registers.store(Registers.carry(), Carry);
   return X;
 }
 
