@@ -3,6 +3,7 @@
 
 #include "passes/matrix/Conversion.h"
 #include "passes/matrix/Lowering.h"
+#include "passes/warp/Permutes.h"
 
 using namespace mlir;
 using namespace forge;
@@ -27,6 +28,8 @@ static Registers trade(Emitter &E, LaneValues &Lanes, const Registers &Held,
   for (unsigned L : llvm::seq(1U << Layout.Lanes.size()))
     Partner.push_back(L ^ 1U << Trade.LaneBit);
   for (auto [L, H] : llvm::zip(Low.Words, High.Words)) {
+    if (buildBankExchange(E, L, H, Trade.LaneBit))
+      continue;
     Value ForLow, ForHigh;
     if (Trade.LaneBit < DppLaneBits) {
       ForLow = Lanes.permute(E, H, Partner);

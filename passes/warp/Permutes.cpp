@@ -10,7 +10,7 @@ namespace {
 
 constexpr int RowSize = 16, QuadSize = 4;
 constexpr unsigned AllBanks = 0xf, AllRows = 0xf;
-constexpr unsigned RowShiftRight = 0x110;
+constexpr unsigned RowShiftLeft = 0x100, RowShiftRight = 0x110;
 /// What a DPP control gives a lane whose source lies outside its row or wave.
 constexpr int NoLane = -1;
 
@@ -36,7 +36,8 @@ constexpr DppControls RowAndWaveControls[] = {
     {0x140, 0, 1, 0, [](int L, int N) { return L ^ (15 >> N); }},
     // row_ror, row_shl, row_shr
     {0x120, 1, 15, 0, [](int L, int N) { return inRow(L, (L - N) & 15); }},
-    {0x100, 1, 15, 0, [](int L, int N) { return inRow(L, L % RowSize + N); }},
+    {RowShiftLeft, 1, 15, 0,
+     [](int L, int N) { return inRow(L, L % RowSize + N); }},
     {RowShiftRight, 1, 15, 0,
      [](int L, int N) { return inRow(L, L % RowSize - N); }},
     // wave_shl, wave_shr
@@ -47,7 +48,7 @@ constexpr DppControls RowAndWaveControls[] = {
 
 /// Without \p Old, a lane with no source reads zero, and LLVM can fold the move
 /// into the instruction that uses it.
-Value buildDpp(WaveBuilder &B, Value Old, Value V, unsigned Control,
+Value buildDpp(IntBuilder &B, Value Old, Value V, unsigned Control,
                unsigned Rows, unsigned Banks) {
   return B.intrinsic("llvm.amdgcn.update.dpp", V.getType(),
                      {Old ? Old : B.int32(0), V, B.int32(Control),
@@ -336,6 +337,19 @@ Value forge::buildRowCarry(WaveBuilder &B, const Target &Gpu, Value V) {
                            {V, B.int32(RowSize - 1)});
   return B.select(B.equal(B.bitAnd(B.warpLane(), RowSize), 0), B.int32(0),
                   Last);
+}
+
+bool forge::buildBankExchange(IntBuilder &B, Value &Low, Value &High,
+                              unsigned Bit) {
+  if ((Bit != 2 && Bit != 3) || !Low.getType().isInteger(32))
+    return false;
+  unsigned Distance = 1U << Bit, Upper = Bit == 2 ? 0b1010 : 0b1100;
+  Value NewLow =
+      buildDpp(B, Low, High, RowShiftRight + Distance, AllRows, Upper);
+  High = buildDpp(B, High, Low, RowShiftLeft + Distance, AllRows,
+                  AllBanks ^ Upper);
+  Low = NewLow;
+  return true;
 }
 
 Value forge::buildGather(WaveBuilder &B, Value V, Value Source) {

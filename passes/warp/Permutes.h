@@ -19,6 +19,12 @@ mlir::Value buildRowShift(WaveBuilder &B, mlir::Value V, unsigned Distance);
 /// Gives each warp's second row the last lane of its first, and the first zero.
 mlir::Value buildRowCarry(WaveBuilder &B, const Target &Gpu, mlir::Value V);
 
+/// Lanes that differ in \p Bit transpose a 2×2 block: the upper one's \p Low
+/// changes places with the lower one's \p High. False if no DPP mask can tell
+/// them apart, and nothing is built.
+bool buildBankExchange(IntBuilder &B, mlir::Value &Low, mlir::Value &High,
+                       unsigned Bit);
+
 /// Reads any lane, through the LDS crossbar.
 mlir::Value buildGather(WaveBuilder &B, mlir::Value V, mlir::Value Source);
 
