@@ -4,9 +4,8 @@
 
 #include "passes/finalize/Passes.h"
 #include "passes/normalize/LLVMPasses.h"
+#include "passes/support/EmptyAsm.h"
 #include "llvm/Analysis/UniformityAnalysis.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
@@ -68,13 +67,8 @@ static Value *shortenHalfSelect(Instruction &I) {
 /// A constant that the back end cannot fold, in a register of \p Kind.
 static Value *inRegister(Function &F, Constant *Number, char Kind) {
   IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().getFirstInsertionPt());
-  CallInst *Copy = B.CreateCall(
-      InlineAsm::get(
-          FunctionType::get(Number->getType(), Number->getType(), false), "",
-          formatv("={0},0", Kind).str(), /*hasSideEffects=*/false),
-      Number);
-  Copy->setDoesNotAccessMemory();
-  return Copy;
+  return createEmptyAsm(B, Number->getType(), formatv("={0},0", Kind).str(),
+                        Number);
 }
 
 /// Adding a float to a half is one v_fma_mix, which the back end chooses only

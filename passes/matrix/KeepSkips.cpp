@@ -8,8 +8,7 @@
 
 #include "passes/matrix/MatrixCalls.h"
 #include "passes/matrix/Passes.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
+#include "passes/support/EmptyAsm.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -28,11 +27,6 @@ void forge::keepSkips(Module &M) {
       if (B.isEntryBlock() || none_of(B, ignoresExec))
         continue;
       IRBuilder<> Builder(&B, B.getFirstInsertionPt());
-      CallInst *Marker = Builder.CreateCall(
-          InlineAsm::get(FunctionType::get(Builder.getVoidTy(), false), "", "",
-                         /*hasSideEffects=*/true));
-      Marker->setOnlyAccessesInaccessibleMemory();
-      Marker->setDoesNotThrow();
-      Marker->setConvergent();
+      createEmptyAsm(Builder, Builder.getVoidTy(), "", {})->setConvergent();
     }
 }

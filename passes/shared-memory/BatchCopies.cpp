@@ -7,10 +7,9 @@
 #include "passes/KernelConfig.h"
 #include "passes/shared-memory/Passes.h"
 #include "passes/shared-memory/SharedArrays.h"
+#include "passes/support/EmptyAsm.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
@@ -79,12 +78,8 @@ static void tieTogether(ArrayRef<Instruction *> Loads, Instruction &Point) {
     Words.push_back(B.CreateBitCast(Load, Types.back()));
     Constraints.push_back(utostr(Index));
   }
-  CallInst *Tied = B.CreateCall(
-      InlineAsm::get(FunctionType::get(StructType::get(B.getContext(), Types),
-                                       Types, false),
-                     "", join(Constraints, ","), /*hasSideEffects=*/false),
-      Words);
-  Tied->setDoesNotAccessMemory();
+  CallInst *Tied = createEmptyAsm(B, StructType::get(B.getContext(), Types),
+                                  join(Constraints, ","), Words);
   for (auto [Index, Load] : enumerate(Loads))
     Load->replaceUsesWithIf(
         B.CreateBitCast(B.CreateExtractValue(Tied, Index), Load->getType()),

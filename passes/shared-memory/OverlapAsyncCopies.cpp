@@ -8,11 +8,11 @@
 
 #include "passes/shared-memory/AsyncCopy.h"
 #include "passes/shared-memory/Passes.h"
+#include "passes/support/EmptyAsm.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -207,16 +207,8 @@ static void waitOnBothPaths(BasicBlock &Storing) {
   IRBuilder<> B(Branch);
   pinSchedule(B);
   for (Instruction &I : Storing)
-    if (auto *Store = dyn_cast<StoreInst>(&I)) {
-      Value *Data = Store->getValueOperand();
-      CallInst *Use =
-          B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(),
-                                                        Data->getType(), false),
-                                      "", "v", /*hasSideEffects=*/true),
-                       Data);
-      Use->setOnlyAccessesInaccessibleMemory();
-      Use->setDoesNotThrow();
-    }
+    if (auto *Store = dyn_cast<StoreInst>(&I))
+      createEmptyAsm(B, B.getVoidTy(), "v", Store->getValueOperand());
 }
 
 /// Replaces \p Stores, of one block, with stores at each of \p Where that run

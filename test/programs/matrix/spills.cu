@@ -1,0 +1,43 @@
+// The scheduler that spends registers on latency gives way if they run out.
+// RUN: forge-cc %s -o %t
+// RUN: env FORGE_DEVICE=sim:gfx942 FORGE_OPTIONS=--remarks %t 2>&1 | FileCheck %s
+
+// CHECK: not scheduled for latency, for lack of registers
+// CHECK: PASS
+
+#include "Inputs/Matrices.cuh"
+
+constexpr int Tiles = 72;
+
+__global__ void manySums(const half *A, const half *B, float *C, int Rounds) {
+  extern __shared__ half Staged[];
+  for (int I = threadIdx.x; I < 256; I += 32)
+    Staged[I] = A[I];
+  __syncthreads();
+  Left X;
+  Right Y;
+  Sums D[Tiles];
+  load_matrix_sync(X, Staged, 16);
+  load_matrix_sync(Y, B, 16);
+#pragma unroll
+  for (int J = 0; J < Tiles; ++J)
+    fill_fragment(D[J], J);
+#pragma unroll 1
+  for (int Round = 0; Round < Rounds; ++Round)
+#pragma unroll
+    for (int J = 0; J < Tiles; ++J)
+      mma_sync(D[J], X, Y, D[J]);
+#pragma unroll
+  for (int J = 0; J < Tiles; ++J)
+    store_matrix_sync(C + J * 256, D[J], 16, mem_row_major);
+}
+
+int main() {
+  half *A = smallIntegers(256), *B = smallIntegers(256);
+  float *C = allocate<float>(Tiles * 256);
+  manySums<<<1, 32, 32768>>>(A, B, C, 2);
+  expectMatrix(C, Tiles * 16, 16, [&](int Row, int Column) {
+    return Row / 16 + 2 * dot(A + Row % 16 * 16, B + Column, 16, 16);
+  });
+  return verdict();
+}
