@@ -9,6 +9,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Signals.h"
 #include <amd_comgr/amd_comgr.h>
+#include <csignal>
 #include <dlfcn.h>
 #include <mutex>
 
@@ -145,6 +146,10 @@ Expected<std::string> Comgr::link(StringRef Object,
 
 Expected<std::string>
 forge::linkCodeObject(StringRef Object, const forge::Target &Gpu, Linker With) {
+  // Either linker's LLVM would leave the host's thread a new signal stack.
+  stack_t Hosts;
+  sigaltstack(nullptr, &Hosts);
+  auto RestoreStack = make_scope_exit([&] { sigaltstack(&Hosts, nullptr); });
   if (With == Linker::Lld)
     return linkWithLld(Object);
   const Comgr &Library = Comgr::get();

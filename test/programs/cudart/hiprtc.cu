@@ -5,6 +5,7 @@
 // RUN:   | not grep -v -e ' cuda' -e ' __cuda' -e ' __forge'
 
 #include "expect.cuh"
+#include <csignal>
 
 extern "C" {
 int hiprtcCreateProgram(void **, const char *, const char *, int, const char **,
@@ -19,7 +20,12 @@ __global__ void mark(int *to) { to[threadIdx.x] = blockDim.x; }
 int main() {
   int *memory;
   OK(cudaMalloc(&memory, 8));
+  // The first use of comgr must leave the thread its own signal stack.
+  stack_t before, after;
+  sigaltstack(nullptr, &before);
   mark<<<1, 1>>>(memory);
+  sigaltstack(nullptr, &after);
+  EXPECT(after.ss_sp == before.ss_sp && after.ss_flags == before.ss_flags);
   EXPECT(valueAt(memory) == 1);
 
   void *program;
