@@ -135,7 +135,12 @@ static void dropSharedBase(Module &M) {
       to_vector(make_filter_range(make_pointer_range(M.globals()), [](auto *G) {
         return G->getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS;
       }));
-  if (Arrays.size() != 1 || !Arrays[0]->isDeclaration())
+  // The back end moves local arrays into LDS that it believes to be unused.
+  auto HasLocalArray = [](Function &F) {
+    return any_of(instructions(F), IsaPred<AllocaInst>);
+  };
+  if (Arrays.size() != 1 || !Arrays[0]->isDeclaration() ||
+      any_of(M, HasLocalArray))
     return;
   for (Use &U : make_early_inc_range(Arrays[0]->uses()))
     if (auto *Step = dyn_cast<GetElementPtrInst>(U.getUser())) {

@@ -175,6 +175,38 @@ static void testIndices() {
     EXPECT(Memory[I], Want[I]);
 }
 
+// A local array that the back end might move to LDS, beside a dynamic one.
+__global__ void localBesideDynamic(int *Out, const int *In) {
+  extern __shared__ int Dynamic[];
+  struct {
+    float Number;
+    int Mark;
+    short Thread;
+  } Local[5];
+  int T = threadIdx.x;
+  Dynamic[T] = 1000 + T;
+  __syncthreads();
+  for (int I = 0; I < 5; ++I)
+    Local[I] = {float(In[T + I]), I, short(T)};
+  Local[In[T] % 5].Mark = 77;
+  __syncthreads();
+  auto Chosen = Local[In[T + 1] % 5];
+  Out[T] = Dynamic[T ^ 1];
+  Out[64 + T] = Chosen.Number + Chosen.Mark + Chosen.Thread;
+}
+
+static void testLocalBesideDynamic() {
+  int *Out = allocate<int>(128), *In = allocate<int>(69);
+  for (int I = 0; I < 69; ++I)
+    In[I] = I;
+  localBesideDynamic<<<1, 64, 64 * sizeof(int)>>>(Out, In);
+  finish();
+  for (int T = 0; T < 64; ++T) {
+    EXPECT(Out[T], 1000 + (T ^ 1));
+    EXPECT(Out[64 + T], 2 * (T + (T + 1) % 5));
+  }
+}
+
 int main() {
   testIds(dim3(5, 3, 7));
   testIds(dim3(32, 2));
@@ -184,5 +216,6 @@ int main() {
   testStructs();
   testClamps();
   testIndices();
+  testLocalBesideDynamic();
   return verdict();
 }
