@@ -58,9 +58,12 @@ static bool areEqualAcross(ValueRange Values, unsigned Bit,
 
 LaneSymmetry::LaneSymmetry(LLVM::LLVMFuncOp Function,
                            const KernelConfig &Config) {
-  if (!Function.getOps<ShuffleOp>().empty() &&
-      !Function.getOps<PackOp>().empty())
-    Uniform.emplace(Function, Config);
+  if (Function.getOps<ShuffleOp>().empty() || Function.getOps<PackOp>().empty())
+    return;
+  Uniform.emplace(Function, Config);
+  for (Operation &Op : Function.getOps())
+    if (butterflyBit(&Op))
+      roundOnItsOwn(&Op);
 }
 
 LinearLayout LaneSymmetry::withCopies(PackOp Pack, LinearLayout Layout) const {

@@ -107,8 +107,8 @@ LaneSet DemandedLanes::of(Value V, unsigned Depth) {
   return Demanded[V] = Needed;
 }
 
-/// The lane bits that \p V does not depend on, if it is a butterfly's step.
-unsigned symmetryOf(Value V, Block *Where) {
+/// If \p V is a butterfly's step, the lane bits that it now does not depend on.
+unsigned makeSymmetric(Value V, Block *Where) {
   Operation *Step = withoutBitcasts(V).getDefiningOp();
   if (!Step || !isCommutative(Step))
     return 0;
@@ -123,8 +123,10 @@ unsigned symmetryOf(Value V, Block *Where) {
     if (Bit > 0 && llvm::isPowerOf2_32(Bit) &&
         llvm::all_of(llvm::enumerate(Move.getSources()), [&](auto Lane) {
           return Lane.value() == (int(Lane.index()) ^ Bit);
-        }))
+        })) {
+      roundOnItsOwn(Step);
       return Move.getSymmetry() | Bit;
+    }
   }
   return 0;
 }
@@ -137,7 +139,7 @@ struct RelaxPermutes : forge::impl::RelaxPermutesBase<RelaxPermutes> {
       return;
     for (WavePermuteOp Op : Permutes)
       Op.setSymmetry(Op.getSymmetry() |
-                     symmetryOf(Op.getValue(), Op->getBlock()));
+                     makeSymmetric(Op.getValue(), Op->getBlock()));
 
     FlowGraph Graph(Kernel);
     LaneMap Lanes(getConfig(getOperation()));

@@ -64,6 +64,30 @@ __global__ void maskSome(const half *A, const half *B, float *C, int Masks) {
   store_matrix_sync(C, D, 16, mem_row_major);
 }
 
+// Lanes may round a sum of products differently, and each must use its own.
+__global__ void sumOfProducts(const half *A, const half *B, float *C,
+                              int Rounds) {
+  Left X;
+  Right Y;
+  load_matrix_sync(X, A, 16);
+  load_matrix_sync(Y, B, 16);
+  Sums D = product(A, B);
+  float *Own = C + 256 + threadIdx.x * 2, Factors[2];
+  for (int Row = 0; Row < 2; ++Row) {
+    float Factor = Own[Row] * 1.1f;
+    Factor += __shfl_xor_sync(~0U, Factor, 1);
+    Factor += __shfl_xor_sync(~0U, Factor, 2);
+    Own[Row] = Factors[Row] = Factor;
+  }
+  load_matrix_sync(X, A + 256, 16);
+  for (int Round = 0; Round < Rounds; ++Round) {
+    for (int I = 0; I < D.num_elements; ++I)
+      D.x[I] *= Factors[I / 2 % 2];
+    mma_sync(D, X, Y, D);
+  }
+  store_matrix_sync(C, D, 16, mem_row_major);
+}
+
 template <Reduction Kind>
 void check(Kernel *Run, const half *A, const half *B, float *C) {
   float *Seeds = C + 256;
@@ -82,7 +106,7 @@ void check(Kernel *Run, const half *A, const half *B, float *C) {
 }
 
 int main() {
-  half *A = smallIntegers(256), *B = smallIntegers(256);
+  half *A = smallIntegers(512), *B = smallIntegers(256);
   float *C = allocate<float>(256 + 64);
   check<WholeRow>(wholeRow, A, B, C);
   check<HalfRow>(halfRow, A, B, C);
@@ -93,6 +117,17 @@ int main() {
       float Once = dot(A + Row * 16, B + Column, 16, 16);
       return Once + (Masks && Column >= 10 ? 7 : Once);
     });
+  }
+  for (int I = 0; I < 64; ++I)
+    C[256 + I] = 1 + rand() % 1000 / 1000.f;
+  std::fill_n(A + 256, 256, half(0));
+  sumOfProducts<<<1, 32>>>(A, B, C, 1);
+  finish();
+  for (int I = 0; I < 256; ++I) {
+    int Row = I / 16, Column = I % 16, Lane = Row % 8 * 4 + Column % 8 / 2;
+    float Product = dot(A + Row * 16, B + Column, 16, 16);
+    // The last product adds a zero.
+    EXPECT(C[I], Product * C[256 + Lane * 2 + Row / 8] + 0.f);
   }
   return verdict();
 }
