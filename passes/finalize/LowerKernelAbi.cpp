@@ -6,7 +6,6 @@
 #include "passes/KernelConfig.h"
 #include "passes/finalize/HiddenArguments.h"
 #include "passes/finalize/Passes.h"
-#include "passes/normalize/LLVMPasses.h"
 #include "passes/normalize/Rewrite.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -56,9 +55,6 @@ static void describeTargetAndLaunch(Module &M, const KernelConfig &Config) {
   for (Function &F : M)
     if (!F.isDeclaration()) {
       F.addFnAttr("target-cpu", Config.Gpu->Name);
-      if (Attribute Own = F.getFnAttribute("target-features"); Own.isValid())
-        F.addFnAttr("target-features",
-                    (Own.getValueAsString() + "," + TargetFeatures).str());
       F.addFnAttr("uniform-work-group-size", "true");
       F.addFnAttr("amdgpu-flat-work-group-size",
                   formatv("{0},{1}", Config.Block ? Lanes : 1, Lanes).str());

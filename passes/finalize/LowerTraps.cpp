@@ -6,6 +6,7 @@
 #include "passes/finalize/DeviceLibrary.h"
 #include "passes/finalize/HiddenArguments.h"
 #include "passes/finalize/Passes.h"
+#include "passes/normalize/LLVMPasses.h"
 #include "passes/normalize/Rewrite.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -65,6 +66,6 @@ void forge::lowerTraps(Module &M) {
     if (!F.isDeclaration()) {
       endWaitsAfterTrap(F);
       // This makes llvm.trap an s_endpgm.
-      F.addFnAttr("target-features", "-trap-handler");
+      addTargetFeature(F, "-trap-handler");
     }
 }

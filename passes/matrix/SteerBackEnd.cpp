@@ -30,12 +30,7 @@ void forge::steerBackEnd(Module &M) {
   Function &Kernel = getKernel(M);
   // It pairs LDS reads that belong to different operands, whose registers must
   // then be copied apart.
-  StringRef Features =
-      Kernel.getFnAttribute("target-features").getValueAsString();
-  Kernel.addFnAttr("target-features",
-                   ((Features.empty() ? StringRef(TargetFeatures) : Features) +
-                    ",-load-store-opt")
-                       .str());
+  addTargetFeature(Kernel, "-load-store-opt");
   if (Config.Gpu->has(UnifiedRegisters) && hasRegistersToSpare(M, Config))
     Kernel.addFnAttr("amdgpu-sched-strategy", "max-ilp");
 }

@@ -11,6 +11,17 @@
 using namespace llvm;
 using namespace forge;
 
+/// With real-true16, LLVM 21 packs the high halves of two registers wrongly on
+/// RDNA 3.
+constexpr StringRef TargetFeatures = "-real-true16";
+
+void forge::addTargetFeature(Function &F, StringRef Feature) {
+  // A function's own features replace the target machine's.
+  Attribute Own = F.getFnAttribute("target-features");
+  StringRef Before = Own.isValid() ? Own.getValueAsString() : TargetFeatures;
+  F.addFnAttr("target-features", (Before + "," + Feature).str());
+}
+
 static void initializeBackEnd() {
   LLVMInitializeAMDGPUTargetInfo();
   LLVMInitializeAMDGPUTarget();

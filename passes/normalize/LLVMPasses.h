@@ -10,9 +10,8 @@
 
 namespace forge {
 
-/// With real-true16, LLVM 21 packs the high halves of two registers wrongly on
-/// RDNA 3. A function's own "target-features" must repeat this.
-constexpr llvm::StringLiteral TargetFeatures = "-real-true16";
+/// Adds \p Feature, such as "-trap-handler", to those that \p F already has.
+void addTargetFeature(llvm::Function &F, llvm::StringRef Feature);
 
 /// This thread's own: a TargetMachine is slow to make, and not thread-safe.
 llvm::TargetMachine &getTargetMachine(const Target &Gpu);

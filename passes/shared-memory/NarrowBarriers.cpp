@@ -4,6 +4,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/KernelConfig.h"
+#include "passes/normalize/LLVMPasses.h"
 #include "passes/shared-memory/Passes.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -135,5 +136,5 @@ void forge::narrowBarriers(Module &M) {
   // LLVM 21 waits for every access before an RDNA 3 or 4 barrier, which only CU
   // mode needs (llvm-project pull request 155370). Forge runs in WGP mode.
   if (!Narrowed.empty() && Generation & (RDNA3 | RDNA4))
-    Kernel.addFnAttr("target-features", "+back-off-barrier");
+    addTargetFeature(Kernel, "+back-off-barrier");
 }
