@@ -146,9 +146,11 @@ Expected<std::string> Comgr::link(StringRef Object,
 
 Expected<std::string>
 forge::linkCodeObject(StringRef Object, const forge::Target &Gpu, Linker With) {
-  // Either linker's LLVM would leave the host's thread a new signal stack.
-  stack_t Hosts;
-  sigaltstack(nullptr, &Hosts);
+  // Either linker's LLVM gives the host's thread a signal stack, which it never
+  // frees, unless it finds one of 64 KiB more than the least.
+  std::vector<char> Lent(MINSIGSTKSZ + (128 << 10));
+  stack_t Own{Lent.data(), 0, Lent.size()}, Hosts;
+  sigaltstack(&Own, &Hosts);
   auto RestoreStack = make_scope_exit([&] { sigaltstack(&Hosts, nullptr); });
   if (With == Linker::Lld)
     return linkWithLld(Object);
