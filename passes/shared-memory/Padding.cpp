@@ -54,6 +54,8 @@ Value *Padding::remove(IRBuilderBase &B, Value *Offset) const {
 
 std::optional<OffsetSum> Padding::remove(const OffsetSum &Offset,
                                          ScalarEvolution &Evolution) const {
+  if (Offset.RepeatsTerm)
+    return std::nullopt;
   OffsetSum Result{Offset.Fixed};
   // Each term counts whole rows, or else it moves along one.
   uint64_t Reach = 0;

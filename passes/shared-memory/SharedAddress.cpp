@@ -57,6 +57,7 @@ void SharedAddresses::addTerm(SharedAddress &Address, Value *V, uint32_t Scale,
     // If it could wrap, a multiple of a row's length might be none.
     addTerm(Address, X, Scale * C->trunc(32).getZExtValue(), Depth - 1);
   } else {
+    Address.RepeatsTerm |= Address.Variable.contains(V);
     Address.Variable[V] += Scale;
   }
 }

@@ -23,6 +23,8 @@ struct SharedAddress {
   uint32_t Constant = 0;
   /// The terms that are not known at compile time, and those that are.
   Terms Variable, Tabulated;
+  /// Some variable's scale is a sum of several, and so may be one that wraps.
+  bool RepeatsTerm = false;
 
   /// Lanes plus Constant.
   LaneOffsets fixedOffsets() const;

@@ -85,7 +85,8 @@ forge::findSharedArrays(Module &M, SharedAddresses &Addresses) {
 }
 
 OffsetSum ArrayPart::offsetOf(const SharedAccess &Access) const {
-  OffsetSum Offset{Access.Address->fixedOffsets(), Access.Address->Variable};
+  OffsetSum Offset{Access.Address->fixedOffsets(), Access.Address->Variable,
+                   Access.Address->RepeatsTerm};
   for (uint32_t &Fixed : Offset.Fixed)
     Fixed -= Start;
   if (Access.Address->Base != Array)

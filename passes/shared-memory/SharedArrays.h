@@ -51,6 +51,7 @@ findSharedArrays(llvm::Module &M, SharedAddresses &Addresses);
 struct OffsetSum {
   LaneOffsets Fixed;
   Terms Variable;
+  bool RepeatsTerm = false;
 };
 
 /// Some bytes of an array, with every access that may touch them.

@@ -2,10 +2,11 @@
 // the padding itself, however the kernel reaches it.
 // RUN: forge-cc %s -o %t
 // RUN: %{run-on} gfx942,gfx950,gfx1100 %t
+// RUN: env FORGE_OPTIONS="--skip=fold-lane-addresses --mapping=wide" %{run-on} gfx942 %t
 // RUN: env FORGE_DEVICE=sim:gfx942 FORGE_OPTIONS="--remarks --mapping=wide" %t 2>&1 | \
 // RUN:   FileCheck %s
 
-// CHECK-COUNT-10: loses its padding
+// CHECK-COUNT-12: loses its padding
 // CHECK: PASS
 
 #include "../Inputs/Check.cuh"
@@ -22,6 +23,8 @@ enum Extra {
   Anywhere,
   /// A second use of the bytes, with rows of another length.
   Reuse,
+  /// An index that seems to count rows, but wraps around to the middle of one.
+  Wrapping,
 };
 
 /// One thread's work between two barriers. Rows have Width + 4 words.
@@ -31,7 +34,7 @@ struct Program {
                        Rows = Threads / PerRow * 2, Words = Rows * Pitch;
 
   __host__ __device__ static void clear(int *Tile, int T, const int *In) {
-    if (More == IntoPadding || More == Anywhere || More == Reuse)
+    if (More == IntoPadding || More == Anywhere || More >= Reuse)
       for (int I = T; I < Words; I += Threads)
         Tile[I] = -In[I];
   }
@@ -66,6 +69,11 @@ struct Program {
       Sum = Tile[In[T] % Words];
     if (More == Reuse)
       Sum = Tile[T / 8 * 32 + T % 8];
+    if (More == Wrapping) {
+      unsigned Huge = In[4000 + Width];
+      Sum = Huge * Width + T % 4;
+      Sum += Tile[Sum + Huge * 4];
+    }
     return Sum;
   }
 };
@@ -111,6 +119,7 @@ void checkAll(const int *In, unsigned *Out) {
   check<Width, IntoPadding>(In, Out);
   check<Width, Anywhere>(In, Out);
   check<Width, Reuse>(In, Out);
+  check<Width, Wrapping>(In, Out);
 }
 
 int main() {
@@ -118,6 +127,9 @@ int main() {
   unsigned *Out = allocate<unsigned>(Threads);
   for (int I = 0; I < 4096; ++I)
     In[I] = rand() % 100000;
+  // Seven thirds and seven fifths, modulo 2^32.
+  In[4008] = 7 * 0xAAAAAAABU;
+  In[4016] = 7 * 0xCCCCCCCDU;
   checkAll<8>(In, Out);
   checkAll<16>(In, Out);
   return verdict();
