@@ -68,11 +68,14 @@ Error Compiler::precompileHeaders() const {
   return Error::success();
 }
 
-Error Compiler::addCudaFileFlags(Arguments &Command, const Input &Source) {
+void Compiler::usePrecompiledHeader(Arguments &Command) const {
   // A list of dependencies would name the precompiled header, not its sources.
   if (std::string Header = precompiledHeaderFor(Command, Clang.Paths);
       Opts.Dependencies.empty() && sys::fs::exists(Header))
     append_values(Command, "-Xclang", "-include-pch", "-Xclang", Header);
+}
+
+Error Compiler::addCudaFileFlags(Arguments &Command, const Input &Source) {
   // Both compilations of a file must give its static variables the same names,
   // and no other file may.
   SmallString<128> Path(Source.Name);
@@ -96,11 +99,13 @@ Expected<DeviceCode> Compiler::compileDeviceCode(const Input &Source) {
     return createStringError("'" + Source.Name + "' has no device code");
   std::string Path = Work.temporary("device.bc");
   Arguments Command = Clang.deviceCode();
-  if (Error E = addCudaFileFlags(Command, Source))
+  DeviceCode Code;
+  if (Error E = addCudaFileFlags(Code.FileFlags, Source))
     return E;
+  usePrecompiledHeader(Command);
+  append_range(Command, Code.FileFlags);
   if (Error E = runFrontEnd(Command, Path))
     return E;
-  DeviceCode Code;
   if (Opts.DryRun)
     return Code;
 
@@ -175,8 +180,8 @@ Error Compiler::compile(const Input &Source, const std::string &Object) {
     return E;
   if (Error E = warnOfUnsupported(Code, Source))
     return E;
-  if (Error E = addCudaFileFlags(Command, Source))
-    return E;
+  usePrecompiledHeader(Command);
+  append_range(Command, Code.FileFlags);
   if (Error E = embed(Code, Command))
     return E;
   return Opts.Relocatable || Code.HasManagedVariables

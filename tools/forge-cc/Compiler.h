@@ -12,6 +12,8 @@ namespace forge::cc {
 struct DeviceCode {
   std::string Bitcode;
   bool HasManagedVariables = false;
+  /// How clang was given the source, which the host's compilation repeats.
+  Arguments FileFlags;
 };
 
 class Compiler {
@@ -30,6 +32,7 @@ public:
 
 private:
   llvm::Error runFrontEnd(Arguments Command, const std::string &Output);
+  void usePrecompiledHeader(Arguments &Command) const;
   llvm::Error addCudaFileFlags(Arguments &Command, const Input &Source);
   llvm::Error warnOfUnsupported(const DeviceCode &Code, const Input &Source);
   llvm::Error embed(const DeviceCode &Code, Arguments &Command);
