@@ -5,7 +5,7 @@
 #include "passes/matrix/MatrixCalls.h"
 #include "passes/matrix/Passes.h"
 #include "passes/normalize/LLVMPasses.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
+#include "passes/shared-memory/SharedArrays.h"
 
 using namespace llvm;
 using namespace forge;
@@ -14,10 +14,7 @@ using namespace forge;
 /// registers, and must hide latency by itself.
 static bool hasRegistersToSpare(const Module &M, const KernelConfig &Config) {
   constexpr unsigned Simds = 4, FewWaves = 3, MostWavesInBlock = 8;
-  uint64_t Bytes = Config.DynamicSharedBytes.value_or(0);
-  for (const GlobalVariable &G : M.globals())
-    if (G.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS)
-      Bytes += M.getDataLayout().getTypeAllocSize(G.getValueType());
+  uint64_t Bytes = Config.DynamicSharedBytes.value_or(0) + staticSharedBytes(M);
   unsigned Waves = divideCeil(Config.threads(), WarpSize);
   return Bytes && Waves <= MostWavesInBlock &&
          Config.Gpu->LdsBytes / Bytes * Waves <= FewWaves * Simds;

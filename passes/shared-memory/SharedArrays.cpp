@@ -47,6 +47,14 @@ static bool castsInConstant(const Constant &C) {
   });
 }
 
+uint64_t forge::staticSharedBytes(const Module &M) {
+  uint64_t Bytes = 0;
+  for (const GlobalVariable &G : M.globals())
+    if (isSharedPointer(&G))
+      Bytes += M.getDataLayout().getTypeAllocSize(G.getValueType());
+  return Bytes;
+}
+
 bool forge::hasSharedArrays(const Module &M) {
   return any_of(M.globals(), [](auto &G) { return isSharedPointer(&G); });
 }

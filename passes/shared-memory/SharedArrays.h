@@ -43,6 +43,8 @@ struct SharedArray {
 };
 
 bool hasSharedArrays(const llvm::Module &M);
+/// Without what aligning the arrays adds.
+uint64_t staticSharedBytes(const llvm::Module &M);
 
 llvm::MapVector<llvm::GlobalVariable *, SharedArray>
 findSharedArrays(llvm::Module &M, SharedAddresses &Addresses);

@@ -3,12 +3,12 @@
 #include "runtime/jit/Compile.h"
 #include "passes/Pipeline.h"
 #include "passes/shared-memory/Passes.h"
+#include "passes/shared-memory/SharedArrays.h"
 #include "runtime/jit/CodeGen.h"
 #include "runtime/jit/DiskCache.h"
 #include "runtime/jit/FatalErrors.h"
 #include "runtime/jit/KernelFacts.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
@@ -94,10 +94,7 @@ private:
 
   /// The back end would refuse too, but a launch needs the size for its status.
   Error checkStaticLds(Module &M) {
-    uint64_t Bytes = 0;
-    for (GlobalVariable &G : M.globals())
-      if (G.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS)
-        Bytes += M.getDataLayout().getTypeAllocSize(G.getValueType());
+    uint64_t Bytes = staticSharedBytes(M);
     if (Bytes <= Config.Gpu->LdsBytes)
       return Error::success();
     Result.Facts.LdsBytes = std::min<uint64_t>(Bytes, UINT32_MAX);
