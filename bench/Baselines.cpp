@@ -61,9 +61,10 @@ Error compileWithStockLlvm(MemoryBufferRef Bitcode, const Target &Gpu) {
 bool hiprtcKnows(const Target &Gpu) { return Gpu.Generation != CDNA4; }
 
 Error compileWithHiprtc(const Side &Native, const Target &Gpu) {
-  static void *Library = dlopen(Hiprtc, RTLD_NOW);
+  static std::string Path = installation().Toolchain + "/lib/libhiprtc.so";
+  static void *Library = dlopen(Path.c_str(), RTLD_NOW);
   if (!Library)
-    return createStringError(Twine("cannot open ") + Hiprtc);
+    return createStringError("cannot open " + Path);
   // Each returns a hiprtcResult, and takes only pointers and ints.
   auto Call = [](const char *Name, auto... Arguments) {
     return reinterpret_cast<int (*)(decltype(Arguments)...)>(

@@ -1,4 +1,13 @@
-configure_file(Paths.h.in ${PROJECT_BINARY_DIR}/generated/bench/Paths.h @ONLY)
-
 forge_add_tool(forge-bench LINKS ForgeJit ForgeDevice forge-rtc)
 add_dependencies(forge-bench forge-cc)
+set_target_properties(forge-bench PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/forge/toolchain/lib")
+install(TARGETS forge-bench RUNTIME DESTINATION bin)
+install(DIRECTORY pairs DESTINATION share/forge/bench)
+install(FILES scaling.cu DESTINATION share/forge/bench)
+# Three pairs include an example's kernel.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples DESTINATION share/forge)
+
+# The build tree has the shape of an installed prefix.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/forge)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/share/forge/bench SYMBOLIC)

@@ -69,7 +69,7 @@ std::vector<std::string> choosePairs() {
     for (const char *Name : {"wmma-naive", "wmma-shared", "mma-gemm",
                              "flash-attention", "int4-gemm", "softmax",
                              "reduction", "scan", "transpose", "elementwise"})
-      Files.push_back(formatv("{}/pairs/{}.json", SourceFolder, Name));
+      Files.push_back(formatv("{}/pairs/{}.json", builtInSources(), Name));
   Regex Wanted(Filter);
   if (std::string Why; !Wanted.isValid(Why))
     Check(createStringError("--filter: " + Why));

@@ -183,8 +183,7 @@ static Error runOwnPasses(MemoryBufferRef Bitcode, const Side &Cuda,
 
 Expected<json::Object> measureScaling(const Target &Gpu,
                                       const CompileOptions &Given) {
-  Side Cuda{std::string(SourceFolder) + "/scaling.cu",
-            "_Z6kernelILi0EEvP6__halfPf"};
+  Side Cuda{builtInSources() + "/scaling.cu", "_Z6kernelILi0EEvP6__halfPf"};
   Cuda.Block = {128, 1, 1};
   CompileOptions Options = optionsForLaunch(Given, Cuda, Gpu);
   std::unique_ptr<MemoryBuffer> One, Many, Long;

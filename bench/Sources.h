@@ -1,5 +1,5 @@
 // Compiles the pairs' sources with forge-cc and stock clang. Results are kept
-// in the build folder until a file that they were made from changes.
+// in the JIT's cache until a file that they were made from changes.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef FORGE_BENCH_SOURCES_H

@@ -17,7 +17,7 @@ build:
       -DFORGE_INSTALL_TOOLCHAIN_LINK=../..
     - >-
       cmake --build build --parallel "${CPU_COUNT}"
-      --target forge-cc forge-opt forge forge-rtc ForgeOptPlugin
+      --target forge-cc forge-opt forge-bench forge forge-rtc ForgeOptPlugin
     - cmake --install build --strip
 
 requirements:
@@ -66,6 +66,7 @@ tests:
       - FORGE_DEVICE=sim:gfx942 forge-cc --run examples/wmma_gemm.cu
       - forge-cc --emit=nvvm examples/wmma_gemm.cu -o gemm.ll
       - forge-opt gemm.ll --arch=gfx942 --emit=asm -o gemm.s && grep -q v_mfma gemm.s
+      - forge-bench --arch=gfx942 --filter=mma-gemm
       - >-
         opt -load-pass-plugin="$PREFIX/lib/libForgeOptPlugin.so" -passes='forge<arch=gfx942>'
         gemm.ll -S -o lowered.ll && grep -q amdgcn.mfma lowered.ll

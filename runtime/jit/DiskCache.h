@@ -25,10 +25,10 @@ public:
 
   std::optional<CompiledKernel> find(llvm::StringRef Key) const;
   void add(llvm::StringRef Key, const CompiledKernel &Kernel) const;
-
-private:
+  /// Any file at such a path is pruned with the entries.
   std::string path(llvm::StringRef Key) const;
 
+private:
   std::string Folder;
   uint64_t MaxBytes;
 };
