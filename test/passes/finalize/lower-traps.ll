@@ -21,3 +21,6 @@ wait:
 done:
   ret void
 }
+
+; A function's own features replace the target's, so it must repeat those.
+; CHECK: "target-features"="-real-true16,-trap-handler"

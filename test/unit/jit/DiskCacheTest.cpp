@@ -168,6 +168,20 @@ TEST_F(Cache, ProcessesShareAFolderThatIsBeingPruned) {
   EXPECT_LT(countFiles(), Keys);
 }
 
+TEST_F(Cache, FolderMayBeDeletedAtAnyTime) {
+  CompiledKernel Kernel = compile({"--no-cache"});
+  pid_t Writer = inChild([&] {
+    DiskCache AlwaysPruned(Folder, /*MaxBytes=*/16);
+    for (int I = 0; I < 3000; ++I)
+      AlwaysPruned.add("key", Kernel);
+    return true;
+  });
+  int Status = -1;
+  for (std::error_code Ignored; !waitpid(Writer, &Status, WNOHANG);)
+    fs::remove_all(Folder, Ignored);
+  EXPECT_EQ(Status, 0);
+}
+
 TEST_F(Cache, IsBoundedAndSparesOtherFiles) {
   constexpr uint64_t Limit = 200'000;
   std::ofstream(Folder / "notes.txt") << "mine";
