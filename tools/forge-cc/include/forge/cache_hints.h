@@ -26,4 +26,20 @@
 #undef __funnelshift_r
 #undef __funnelshift_rc
 
+// Of those, clang lacks the forms for size_t and int64_t.
+#define FORGE_LOAD_LONG(Name)                                                  \
+  __device__ inline unsigned long Name(const unsigned long *__at) {            \
+    return Name((const unsigned long long *)__at);                             \
+  }
+FORGE_LOAD_LONG(__ldcg)
+FORGE_LOAD_LONG(__ldcs)
+FORGE_LOAD_LONG(__ldcv)
+#undef FORGE_LOAD_LONG
+__device__ inline void __stwt(long *__at, long __value) {
+  __stwt((long long *)__at, __value);
+}
+__device__ inline void __stwt(unsigned long *__at, unsigned long __value) {
+  __stwt((unsigned long long *)__at, __value);
+}
+
 #endif

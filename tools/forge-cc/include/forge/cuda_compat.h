@@ -21,6 +21,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "builtin_atomics.h"
 #include "builtin_values.h"
 #include "cache_hints.h"
 #include "host_math.h"
@@ -36,6 +37,19 @@ static __device__ __forceinline__ double nan(const char *__tag) {
 }
 static __device__ __forceinline__ float nanf(const char *__tag) {
   return __nv_nanf((const signed char *)__tag);
+}
+
+// NVIDIA's __nv_bswap16 and its like call these.
+extern "C" {
+__device__ inline unsigned short __nv_bswap16_impl(unsigned short __a) {
+  return __builtin_bswap16(__a);
+}
+__device__ inline unsigned __nv_bswap32_impl(unsigned __a) {
+  return __builtin_bswap32(__a);
+}
+__device__ inline unsigned long long __nv_bswap64_impl(unsigned long long __a) {
+  return __builtin_bswap64(__a);
+}
 }
 
 // Hints to NVIDIA's compiler.
