@@ -72,10 +72,8 @@ static void tieTogether(ArrayRef<Instruction *> Loads, Instruction &Point) {
   SmallVector<Type *> Types;
   SmallVector<std::string> Constraints(Loads.size(), "=v");
   for (auto [Index, Load] : enumerate(Loads)) {
-    Type *T = B.getInt32Ty();
-    Types.push_back(
-        registersOf(Load) > 1 ? FixedVectorType::get(T, registersOf(Load)) : T);
-    Words.push_back(B.CreateBitCast(Load, Types.back()));
+    Words.push_back(asRegisters(B, Load));
+    Types.push_back(Words.back()->getType());
     Constraints.push_back(utostr(Index));
   }
   CallInst *Tied = createEmptyAsm(B, StructType::get(B.getContext(), Types),

@@ -208,7 +208,8 @@ static void waitOnBothPaths(BasicBlock &Storing) {
   pinSchedule(B);
   for (Instruction &I : Storing)
     if (auto *Store = dyn_cast<StoreInst>(&I))
-      createEmptyAsm(B, B.getVoidTy(), "v", Store->getValueOperand());
+      createEmptyAsm(B, B.getVoidTy(), "v",
+                     asRegisters(B, Store->getValueOperand()));
 }
 
 /// Replaces \p Stores, of one block, with stores at each of \p Where that run

@@ -9,6 +9,14 @@
 
 namespace forge {
 
+/// \p V, which has whole words, in a type that a "v" constraint can hold.
+inline llvm::Value *asRegisters(llvm::IRBuilderBase &B, llvm::Value *V) {
+  unsigned Words = V->getType()->getPrimitiveSizeInBits() / 32;
+  llvm::Type *Word = B.getInt32Ty();
+  return B.CreateBitCast(V, Words > 1 ? llvm::FixedVectorType::get(Word, Words)
+                                      : Word);
+}
+
 /// One without a result stays where it is. Neither touches the kernel's memory.
 inline llvm::CallInst *createEmptyAsm(llvm::IRBuilderBase &B,
                                       llvm::Type *Result,

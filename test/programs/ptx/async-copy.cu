@@ -11,8 +11,10 @@
 
 constexpr int Threads = 96, Stages = 3, MaxTiles = 8;
 
+template <int Piece = sizeof(int4)>
 __device__ void copy(int4 *To, const int4 *From) {
-  __pipeline_memcpy_async(To, From, sizeof(int4));
+  for (int At = 0; At < sizeof(int4); At += Piece)
+    __pipeline_memcpy_async((char *)To + At, (const char *)From + At, Piece);
 }
 
 template <int Pending>
@@ -28,13 +30,13 @@ __host__ __device__ u32 accumulate(u32 Sum, const int4 *Tile, int Thread) {
 }
 
 /// With \p Late, the copies start at the end of an iteration.
-template <bool Late>
+template <bool Late, int Piece>
 __global__ void ring(const int4 *In, u32 *Out, int Tiles) {
   __shared__ int4 Ring[Stages][Threads];
   int Thread = threadIdx.x;
   auto Start = [&](int Tile) {
     if (Tile < Tiles)
-      copy(&Ring[Tile % Stages][Thread], In + Tile * Threads + Thread);
+      copy<Piece>(&Ring[Tile % Stages][Thread], In + Tile * Threads + Thread);
     __pipeline_commit();
   };
   Start(0);
@@ -123,9 +125,9 @@ int main() {
 
   auto *Sums = allocate<u32>(Threads);
   std::pair<const char *, void (*)(const int4 *, u32 *, int)> Kernels[] = {
-      {"early", ring<false>},
-      {"late", ring<true>},
-      {"peeled", peeled},
+      {"early", ring<false, 16>},        {"early, by words", ring<false, 4>},
+      {"late", ring<true, 16>},          {"late, by words", ring<true, 4>},
+      {"late, by pairs", ring<true, 8>}, {"peeled", peeled},
       {"block pipeline", blockPipeline}};
   for (auto [Name, Kernel] : Kernels)
     for (int Tiles : {1, 2, 3, MaxTiles}) {
