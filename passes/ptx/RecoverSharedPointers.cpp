@@ -37,11 +37,12 @@ public:
 
 private:
   static bool isConstantAddress(Value *V) {
-    Value *Base;
+    // LLVM's patterns do not match the arithmetic of constant expressions.
+    auto *Step = dyn_cast<ConstantExpr>(V);
     return matchAddressOf(V) ||
-           ((match(V, m_Add(m_Value(Base), m_ConstantInt())) ||
-             match(V, m_Xor(m_Value(Base), m_ConstantInt()))) &&
-            isConstantAddress(Base));
+           (Step && Instruction::isBinaryOp(Step->getOpcode()) &&
+            isa<ConstantInt>(Step->getOperand(1)) &&
+            isConstantAddress(Step->getOperand(0)));
   }
   void findAddresses(Function &F);
   bool yieldsAddress(Instruction &I) const;
@@ -121,7 +122,8 @@ Value *PointerRecovery::toPointer(Value *Address) {
     Value *BasePointer = toPointer(Base);
     if (I)
       B.SetInsertPoint(I->getNextNode());
-    if (!match(Address, m_AddLike(m_Value(), m_Value())))
+    if (Op->getOpcode() != Instruction::Add &&
+        !match(Address, m_DisjointOr(m_Value(), m_Value())))
       Offset = B.CreateSub(Address, Base);
     Pointer = B.CreatePtrAdd(BasePointer, Offset);
   }

@@ -30,3 +30,14 @@ loop:
 done:
   ret void
 }
+
+; Unrolling folds a row's offset into the array's address.
+; CHECK-LABEL: @folded
+; CHECK: getelementptr i8, ptr addrspace(3) getelementptr (i8, ptr addrspace(3) @tile, i32 16), i32 %offset
+; CHECK-NOT: inttoptr
+define amdgpu_kernel void @folded(i32 %offset) {
+  %at = add i32 %offset, add (i32 ptrtoint (ptr addrspace(3) @tile to i32), i32 16)
+  %p = inttoptr i32 %at to ptr addrspace(3)
+  store i32 0, ptr addrspace(3) %p
+  ret void
+}
