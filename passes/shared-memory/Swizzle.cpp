@@ -22,6 +22,14 @@ uint32_t Swizzle::apply(uint32_t Offset) const {
   return Flipped;
 }
 
+/// What a swizzle costs where it cannot leave the loop: a shift, a mask and a
+/// XOR for each distance, between two additions. A compute unit does one wave64
+/// instruction in an LDS cycle, or two of wave32.
+static unsigned cyclesInLoop(const Target &Gpu, const Swizzle &S) {
+  unsigned Distances = count_if(S.Flips, [](uint32_t Mask) { return Mask; });
+  return Distances ? divideCeil((3 * Distances + 2) * Gpu.WaveSize, 64) : 0;
+}
+
 static LdsCost costOf(const Target &Gpu, const AccessSample &Sample,
                       const Swizzle &S) {
   auto Offsets = Sample.Offsets;
@@ -35,7 +43,7 @@ static LdsCost costOf(const Target &Gpu, const AccessSample &Sample,
                          Sample.IsWrite);
   Cost.Cycles = (Cost.Cycles + 1) * (Sample.Bytes / Piece);
   if (S.period() > 1ULL << Sample.LowestChangingBit)
-    Cost.Cycles += 2 * count_if(S.Flips, [](uint32_t Mask) { return Mask; });
+    Cost.Cycles += cyclesInLoop(Gpu, S);
   return Cost;
 }
 

@@ -56,6 +56,24 @@ bool isAsyncAccess(Operation *Op) {
                               isAsyncStore(*Op->user_begin()));
 }
 
+/// The parameter that \p Store most likely copies from, or null.
+Value sourceOfCopy(Operation *Store) {
+  auto Load = Store->getOperand(0).getDefiningOp<LoadOp>();
+  Value Pointer = Load ? Load.getAddr() : Value();
+  for (unsigned Steps = 0; Pointer && Steps < MaxVisited; ++Steps) {
+    Operation *Op = Pointer.getDefiningOp();
+    if (!Op && Pointer.getParentBlock()->isEntryBlock())
+      return Pointer;
+    if (!Op)
+      Pointer = incomingValues(cast<BlockArgument>(Pointer)).front();
+    else if (isa<GEPOp, SelectOp>(Op))
+      Pointer = Op->getOperand(isa<SelectOp>(Op));
+    else
+      break;
+  }
+  return {};
+}
+
 /// An operand that must stay a constant, or the op becomes invalid or slow.
 bool needsSameOperand(Operation *Op, unsigned Number) {
   if (isa<ShuffleOp>(Op))
@@ -93,6 +111,7 @@ private:
   const LinearAddress &address(Operation *Access);
   int64_t size(Operation *Access) const;
   bool areDisjoint(Operation *A, Operation *B);
+  bool copySameTile(Operation *A, Operation *B);
   bool canDelay(Operation *Access, Operation *Until);
   bool dependsOn(Operation *Later, Operation *Earlier) const;
   bool isFree(Value V) const {
@@ -134,6 +153,13 @@ bool PairFinder::areDisjoint(Operation *A, Operation *B) {
   if (std::optional<int64_t> Distance = address(A).distanceTo(address(B)))
     return *Distance >= size(A) || -*Distance >= size(B);
   return address(A).isSeparateFrom(address(B));
+}
+
+/// One store to two tiles would keep each from getting a layout of its own.
+bool PairFinder::copySameTile(Operation *A, Operation *B) {
+  Value First = sourceOfCopy(A), Second = sourceOfCopy(B);
+  return !address(A).isSeparateFrom(address(B)) &&
+         (!First || !Second || First == Second);
 }
 
 bool PairFinder::canDelay(Operation *Access, Operation *Until) {
@@ -317,8 +343,8 @@ void PairFinder::seedFromStores(Block &B) {
       continue;
     auto *Group = llvm::find_if(Groups, [&](auto &Stores) {
       return areAlike(Stores.front(), &Op) &&
-             (isAsyncStore(&Op) ||
-              address(Stores.front()).distanceTo(address(&Op)));
+             (address(Stores.front()).distanceTo(address(&Op)) ||
+              (isAsyncStore(&Op) && copySameTile(Stores.front(), &Op)));
     });
     if (Group != Groups.end())
       Group->push_back(&Op);
