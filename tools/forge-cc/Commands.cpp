@@ -38,7 +38,8 @@ Arguments Commands::cuda() const {
       "-include", "forge/cuda_compat.h",
       // nvcc accepts these.
       "-fno-strict-return", "-Xclang", "-fcuda-allow-variadic-functions",
-      "-Wno-c++11-narrowing", "-Wno-register", "-Wno-unknown-pragmas",
+      "-Wno-c++11-narrowing", "-Wno-register", "-Wno-cuda-compat",
+      "-Wno-unknown-pragmas",
       "-Wno-missing-template-arg-list-after-template-kw",
       "-Wno-unknown-warning-option", "-Wno-unused-command-line-argument"};
   if (Opts.PerThreadStream)
