@@ -3,6 +3,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/KernelConfig.h"
+#include "passes/shared-memory/SharedArrays.h"
 #include "passes/warp/BarrierBuilder.h"
 #include "passes/warp/Passes.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -71,6 +72,7 @@ private:
   Value *allThreads(BarrierBuilder &B);
   GlobalVariable *sharedVariable(Type *T, StringRef Name);
   Value *namedState(BarrierBuilder &B, Value *Id);
+  GlobalVariable *findArrayToBorrow() const;
   Value *useHardware(BarrierBuilder &B, Value *Vote);
   Value *useSoftware(BarrierBuilder &B, const BarrierCall &Barrier,
                      Value *Vote);
@@ -79,6 +81,8 @@ private:
   Module &M;
   KernelConfig Config;
   GlobalVariable *States = nullptr, *VoteCount = nullptr;
+  /// Chosen once, since threads can meet from different calls.
+  GlobalVariable *Borrowed = findArrayToBorrow();
 };
 
 void syncThreads(BarrierBuilder &B) {
@@ -135,6 +139,34 @@ Value *BarrierExpander::namedState(BarrierBuilder &B, Value *Id) {
   return B.CreateGEP(B.getInt64Ty(), States, B.CreateAnd(Id, BarrierCount - 1));
 }
 
+/// The dynamic array, if a word more would mean fewer blocks on a compute unit.
+/// Tuned kernels fill the LDS exactly.
+GlobalVariable *BarrierExpander::findArrayToBorrow() const {
+  uint64_t Dynamic = Config.DynamicSharedBytes.value_or(0);
+  uint64_t Total = staticSharedBytes(M) + Dynamic, Room = Config.Gpu->LdsBytes;
+  for (GlobalVariable &G : M.globals())
+    if (isSharedPointer(&G) && G.isDeclaration() && Dynamic >= sizeof(int) &&
+        Room / (Total + G.getAlign().valueOrOne().value()) < Room / Total)
+      return &G;
+  return nullptr;
+}
+
+/// Counts in a word of the kernel's own, and then restores it. No thread can
+/// look at it meanwhile, and no copy may land in it.
+Value *countInBorrowedWord(BarrierBuilder &B, Value *Word, Value *Vote) {
+  B.CreateIntrinsic(Intrinsic::nvvm_cp_async_wait_all, {});
+  syncThreads(B);
+  Value *Before = B.CreateLoad(B.getInt32Ty(), Word);
+  syncThreads(B);
+  B.add(Word, B.CreateZExt(Vote, B.getInt32Ty()));
+  syncThreads(B);
+  Value *Count = B.CreateSub(B.CreateLoad(B.getInt32Ty(), Word), Before);
+  syncThreads(B);
+  B.CreateStore(Before, Word);
+  syncThreads(B);
+  return Count;
+}
+
 /// Threads that have exited can have left nothing behind, since those that are
 /// there clear the count each time.
 Value *BarrierExpander::useHardware(BarrierBuilder &B, Value *Vote) {
@@ -142,6 +174,8 @@ Value *BarrierExpander::useHardware(BarrierBuilder &B, Value *Vote) {
     syncThreads(B);
     return nullptr;
   }
+  if (Borrowed)
+    return countInBorrowedWord(B, Borrowed, Vote);
   if (!VoteCount)
     VoteCount = sharedVariable(B.getInt32Ty(), "forge.barrier.votes");
   B.CreateStore(B.getInt32(0), VoteCount);

@@ -94,7 +94,7 @@ struct Program::State {
   /// a kernel whose size follows its data must not be compiled for each.
   std::pair<const Specialization, Variant> &
   findVariant(const KernelSignature &Kernel, std::optional<Shape> Block,
-              size_t DynamicBytes) {
+              size_t DynamicBytes, bool EvenIfMany) {
     constexpr unsigned MaxSizes = 2;
     std::lock_guard Guard(Lock);
     std::map<Specialization, Variant> &Variants = Kernels[&Kernel];
@@ -103,7 +103,8 @@ struct Program::State {
       if (auto Exact = Variants.find({Block, DynamicBytes});
           Exact != Variants.end())
         return *Exact;
-      if (std::distance(Variants.lower_bound(Wanted),
+      if (EvenIfMany ||
+          std::distance(Variants.lower_bound(Wanted),
                         Variants.upper_bound({Block, UINT32_MAX})) < MaxSizes)
         Wanted.second = DynamicBytes;
     }
@@ -127,14 +128,20 @@ struct Program::State {
   }
 
   Expected<Variant &> load(const KernelSignature &Kernel,
-                           std::optional<Shape> Block, size_t DynamicBytes) {
+                           std::optional<Shape> Block, size_t DynamicBytes,
+                           bool EvenIfMany = false) {
     if (Block)
       if (Error E = checkBlock(Kernel, *Block))
         return std::move(E);
-    auto &[For, V] = findVariant(Kernel, Block, DynamicBytes);
-    std::lock_guard Guard(V.Lock);
+    auto &[For, V] = findVariant(Kernel, Block, DynamicBytes, EvenIfMany);
+    std::unique_lock Guard(V.Lock);
     if (!V.Compiled)
       V.Compiled = compile(Kernel, For);
+    // Code that knows the size can do without LDS of its own for a barrier.
+    if (!For.second && !EvenIfMany && !fitsInLds(V, DynamicBytes)) {
+      Guard.unlock();
+      return load(Kernel, Block, DynamicBytes, /*EvenIfMany=*/true);
+    }
     if (!V.Compiled->succeeded())
       return fail(fitsInLds(V, 0) ? Failure::NotSupported
                                   : Failure::InvalidValue,

@@ -5,6 +5,7 @@
 
 #include "../Inputs/Check.cuh"
 #include <cuda_awbarrier_primitives.h>
+#include <cuda_pipeline.h>
 
 constexpr int Rounds = 4;
 
@@ -17,6 +18,19 @@ __global__ void countVotes(int *Out) {
   Own[2] = __syncthreads_and(threadIdx.x != 69);
   Own[3] = __syncthreads_or(threadIdx.x == 69);
   Own[4] = __syncthreads_or(threadIdx.x > 69);
+}
+
+/// The LDS may have no word to spare, and a copy to its first is in flight.
+__global__ void countInFullMemory(const int *In, int *Out) {
+  extern __shared__ int Words[];
+  if (threadIdx.x < 3)
+    return;
+  __pipeline_memcpy_async(Words + threadIdx.x - 3, In + threadIdx.x, 4);
+  __pipeline_commit();
+  int Count = __syncthreads_count(threadIdx.x % 3 == 0);
+  __pipeline_wait_prior(0);
+  Count += __syncthreads_count(threadIdx.x % 2);
+  Out[threadIdx.x] = Words[0] + Count;
 }
 
 __device__ void sync(int Id, int Threads) {
@@ -95,6 +109,17 @@ int main() {
   const int Votes[] = {24, 1, 0, 1, 0};
   for (int I = 0; I < 70 * 5; ++I)
     expect("votes", I, Out[I], Votes[I % 5]);
+
+  int *In = allocate(96);
+  In[3] = 1000;
+  CUDA(cudaFuncSetAttribute(
+      countInFullMemory, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536));
+  for (int Bytes : {1000, 32768, 2000, 65536}) {
+    countInFullMemory<<<1, 96, Bytes>>>(In, Out);
+    finish();
+    for (int T = 3; T < 96; ++T)
+      expect("full memory", T, Out[T], 1000 + 31 + 47);
+  }
 
   for (int Threads : {128, 576}) {
     handOver<<<1, Threads>>>(Out);
