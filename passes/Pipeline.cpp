@@ -36,6 +36,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"simplify", simplify, "Infer address spaces, fold, and put loops in canonical form"},
       {"unroll-loops", unrollLoops, "Unroll constant loops that index local arrays or ask for it", Optimization},
       {"unswitch-guards", unswitchGuards, "Move a bounds check out of a loop of warp operations", Optimization},
+      {"choose-fused-products", chooseFusedProducts, "In a sum of two products, fuse the one that nvcc would"},
       {"link-device-library", linkDeviceLibrary, "Supply printf, assert, malloc and free"},
       {"split-aggregates", splitAggregates, "Give each field of a struct its own phi or select"},
       {"recover-shared-pointers", recoverSharedPointers, "Turn 32-bit shared addresses back into pointers", Optimization},

@@ -25,6 +25,7 @@ void retarget(llvm::Module &M);
 void simplify(llvm::Module &M);
 void unrollLoops(llvm::Module &M);
 void unswitchGuards(llvm::Module &M);
+void chooseFusedProducts(llvm::Module &M);
 void splitAggregates(llvm::Module &M);
 
 } // namespace forge
