@@ -12,7 +12,44 @@
 
 #include "relaxed_atomics.h"
 
+// Clang includes more than nvcc does, which a flag such as -DN=8 would break.
+#pragma push_macro("N")
+#undef N
+#pragma push_macro("V")
+#undef V
+#pragma push_macro("X")
+#undef X
+#pragma push_macro("Y")
+#undef Y
+#pragma push_macro("Width")
+#undef Width
+#pragma push_macro("Height")
+#undef Height
+#pragma push_macro("Depth")
+#undef Depth
+#pragma push_macro("pi")
+#undef pi
+#pragma push_macro("k")
+#undef k
+#pragma push_macro("l")
+#undef l
+#pragma push_macro("q")
+#undef q
+#pragma push_macro("r")
+#undef r
 #include <__clang_cuda_runtime_wrapper.h>
+#pragma pop_macro("N")
+#pragma pop_macro("V")
+#pragma pop_macro("X")
+#pragma pop_macro("Y")
+#pragma pop_macro("Width")
+#pragma pop_macro("Height")
+#pragma pop_macro("Depth")
+#pragma pop_macro("pi")
+#pragma pop_macro("k")
+#pragma pop_macro("l")
+#pragma pop_macro("q")
+#pragma pop_macro("r")
 
 // nvcc includes these unasked.
 #include <assert.h>
