@@ -71,19 +71,32 @@ static bool shufflesByCounter(const Instruction &I, const Loop &L) {
          followsCounter(Call->getArgOperand(Call->arg_size() - 2), L);
 }
 
-static bool shouldUnroll(const Loop &L, uint64_t Trips, bool IsMatrixCode) {
+/// False for `for (int I = Width; I; I >>= 1)`, whose limit of 32 trips comes
+/// only from the type. Most copies of its body would never run.
+static bool hasLikelyLimit(const Loop &L, unsigned Trips,
+                           ScalarEvolution &Evolution) {
+  constexpr unsigned FewTrips = 16;
+  SmallVector<BasicBlock *> Exiting;
+  L.getExitingBlocks(Exiting);
+  return Trips <= FewTrips || any_of(Exiting, [&](BasicBlock *Block) {
+           return Evolution.getSmallConstantTripCount(&L, Block) != 0;
+         });
+}
+
+static bool shouldUnroll(const Loop &L, uint64_t Trips, bool IsLikely,
+                         bool IsMatrixCode) {
   TransformationMode Pragma = hasUnrollTransformation(&L);
   std::optional<int> Count =
       getOptionalIntLoopAttribute(&L, "llvm.loop.unroll.count");
   if ((Pragma & TM_Disable) || (Count && uint64_t(*Count) < Trips))
     return false;
-  uint64_t Budget = Pragma & TM_Enable ? PragmaBudget : 0, Size = 0;
+  uint64_t Budget = IsLikely && Pragma & TM_Enable ? PragmaBudget : 0, Size = 0;
   for (BasicBlock *Block : L.blocks())
     for (Instruction &I : *Block) {
       ++Size;
       if (Budget < ArrayBudget && indexesLocalArray(I, L))
         Budget = IsMatrixCode ? FragmentBudget : ArrayBudget;
-      if (Budget < ShuffleBudget && shufflesByCounter(I, L))
+      if (IsLikely && Budget < ShuffleBudget && shufflesByCounter(I, L))
         Budget = ShuffleBudget;
     }
   return Size * Trips <= Budget;
@@ -111,7 +124,8 @@ static bool unrollOnce(Function &F, LLVMPasses &Passes, bool IsMatrixCode) {
     unsigned Trips = Evolution.getSmallConstantMaxTripCount(L);
     if (Trips > MaxUncertainTrips)
       Trips = Evolution.getSmallConstantTripCount(L);
-    if (!Trips || !shouldUnroll(*L, Trips, IsMatrixCode))
+    if (!Trips || !shouldUnroll(*L, Trips, hasLikelyLimit(*L, Trips, Evolution),
+                                IsMatrixCode))
       continue;
     Untidy.insert(Parent);
     Changed |=

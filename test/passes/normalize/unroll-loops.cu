@@ -22,6 +22,17 @@ extern "C" __global__ void shuffles(float *Data) {
   *Data = Sum;
 }
 
+// CHECK-LABEL: @anyWidth(
+// CHECK: call {{.*}} @llvm.nvvm.shfl
+// CHECK-NOT: call {{.*}} @llvm.nvvm.shfl
+extern "C" __global__ void anyWidth(float *Data, int Width) {
+  float Sum = *Data;
+#pragma unroll
+  for (int Distance = Width / 2; Distance > 0; Distance >>= 1)
+    Sum += __shfl_xor_sync(~0u, Sum, Distance);
+  *Data = Sum;
+}
+
 // CHECK-LABEL: @onlyOnRequest(
 // CHECK-COUNT-3: store volatile i32 1,
 // CHECK: phi
