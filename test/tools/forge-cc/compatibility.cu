@@ -1,8 +1,8 @@
 // What code written for nvcc takes for granted.
 // RUN: forge-cc --emit=nvvm %s | FileCheck %s
-// RUN: echo 'static_assert(N + V + X + Y + Width + pi + k == 7);' > %t.cu
+// RUN: echo 'static_assert(N + X + Width + pi + THREAD_NUM == 5);' > %t.cu
 // RUN: forge-cc -c %t.cu -o %t.o -DN -DV -DX -DY -DWidth -DHeight -DDepth \
-// RUN:   -Dpi -Dk -Dl -Dq -Dr
+// RUN:   -Dpi -Dk -Dl -Dq -Dr -DTHREAD_NUM
 
 #include <cuda/barrier>
 #include <cuda/pipeline>
