@@ -1,4 +1,4 @@
-// Device functions that nvcc has, and clang does not.
+// Device functions that clang lacks, or gives another type than nvcc does.
 //
 // RUN: forge-cc %s -o %t
 // RUN: %{run-on} gfx942,gfx1100 %t
@@ -42,7 +42,16 @@ __global__ void swapBytes(size_t *Words) {
   Words[3] = __nv_bswap16(__ldcv(Words));
 }
 
+__global__ void widen(double *Out, float Huge) {
+  static_assert(sizeof(clock()) == sizeof(clock_t));
+  Out[0] = __reduce_add_sync(~0u, -1);
+  Out[1] = pow(Huge, 2);
+  Out[2] = std::pow(Huge, 3);
+}
+
 int main() {
+  double *Wide = allocate<double>(3);
+  widen<<<1, 32>>>(Wide, 0x1p100f);
   Totals *S = allocate<Totals>(1);
   update<<<1, Threads>>>(S);
   size_t *Words = allocate<size_t>(4);
@@ -51,6 +60,9 @@ int main() {
   finish();
 
   constexpr int Sum = Threads * (Threads - 1) / 2;
+  EXPECT(Wide[0], -32);
+  EXPECT(Wide[1], 0x1p200);
+  EXPECT(Wide[2], 0x1p300);
   EXPECT(S->Add, Sum);
   EXPECT(S->Sub, -2ull * Threads);
   EXPECT(S->Least, 4 - Threads);

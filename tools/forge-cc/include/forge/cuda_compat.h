@@ -52,6 +52,7 @@
 #include "builtin_values.h"
 #include "cache_hints.h"
 #include "host_math.h"
+#include "result_types.h"
 
 extern "C" __device__ float __nv_fast_tanhf(float);
 static __device__ __forceinline__ float __tanhf(float __a) {
