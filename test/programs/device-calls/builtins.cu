@@ -1,4 +1,4 @@
-// Device functions that clang lacks, or gives another type than nvcc does.
+// Device functions that clang lacks, or defines otherwise than nvcc.
 //
 // RUN: forge-cc %s -o %t
 // RUN: %{run-on} gfx942,gfx1100 %t
@@ -47,10 +47,12 @@ __global__ void widen(double *Out, float Huge) {
   Out[0] = __reduce_add_sync(~0u, -1);
   Out[1] = pow(Huge, 2);
   Out[2] = std::pow(Huge, 3);
+  Out[3] = __vimax3_u32(1, 1u << 31, 2) + double(__viaddmin_u32(1, 2, ~0u));
+  Out[4] = scalblnf(0, 1L << 40);
 }
 
 int main() {
-  double *Wide = allocate<double>(3);
+  double *Wide = allocate<double>(5);
   widen<<<1, 32>>>(Wide, 0x1p100f);
   Totals *S = allocate<Totals>(1);
   update<<<1, Threads>>>(S);
@@ -63,6 +65,8 @@ int main() {
   EXPECT(Wide[0], -32);
   EXPECT(Wide[1], 0x1p200);
   EXPECT(Wide[2], 0x1p300);
+  EXPECT(Wide[3], 0x1p31 + 3);
+  EXPECT(Wide[4], 0);
   EXPECT(S->Add, Sum);
   EXPECT(S->Sub, -2ull * Threads);
   EXPECT(S->Least, 4 - Threads);

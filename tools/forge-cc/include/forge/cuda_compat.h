@@ -12,6 +12,11 @@
 
 #include "relaxed_atomics.h"
 
+// Clang reads NVIDIA's __vimax3_u32 and its like before it defines these, and
+// they would compare as signed.
+static inline __attribute__((device)) unsigned max(unsigned, unsigned);
+static inline __attribute__((device)) unsigned min(unsigned, unsigned);
+
 // Clang includes more than nvcc does, which a flag such as -DN=8 would break.
 #pragma push_macro("N")
 #undef N
@@ -51,8 +56,8 @@
 #include "builtin_atomics.h"
 #include "builtin_values.h"
 #include "cache_hints.h"
+#include "corrections.h"
 #include "host_math.h"
-#include "result_types.h"
 
 extern "C" __device__ float __nv_fast_tanhf(float);
 static __device__ __forceinline__ float __tanhf(float __a) {
