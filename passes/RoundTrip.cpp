@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/RoundTrip.h"
+#include "dialects/ForgeDialect.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -32,8 +33,19 @@ forge::importKernel(std::unique_ptr<Module> M, mlir::MLIRContext &Context) {
   return Result;
 }
 
+static mlir::WalkResult refuseForgeOp(mlir::Operation *Op) {
+  if (!isa_and_present<ForgeDialect>(Op->getDialect()))
+    return mlir::WalkResult::advance();
+  return mlir::emitError(Op->getLoc())
+         << "'" << Op->getName()
+         << "' has no form in LLVM IR; stay in MLIR until 'lower-wave-ops' has "
+            "run";
+}
+
 std::unique_ptr<Module> forge::exportKernel(mlir::ModuleOp M,
                                             LLVMContext &Context) {
+  if (M.walk(refuseForgeOp).wasInterrupted())
+    return nullptr;
   Settings Text = getSettings(M);
   setSettings(M, {});
   std::unique_ptr<Module> Result =
