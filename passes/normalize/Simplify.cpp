@@ -7,8 +7,12 @@
 #include "passes/normalize/Passes.h"
 #include "passes/normalize/Rewrite.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/SimplifyQuery.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/LoopRotationUtils.h"
 
 using namespace llvm;
 using namespace forge;
@@ -55,6 +59,21 @@ static void runWithFencedBarriers(Function &F, LLVMPasses &Passes,
     Passes.forget(F);
 }
 
+// LLVM's pass updates the dominator tree for each loop, which takes time in the
+// size of the whole function. The loops must be in canonical form.
+static void rotateLoops(Function &F, LLVMPasses &Passes) {
+  constexpr unsigned MaxHeaderSize = 16;
+  auto &Loops = Passes.get<LoopAnalysis>(F);
+  auto &Costs = Passes.get<TargetIRAnalysis>(F);
+  auto &Assumptions = Passes.get<AssumptionAnalysis>(F);
+  SmallVector<Loop *, 4> Nest = Loops.getLoopsInReverseSiblingPreorder();
+  for (Loop *L : reverse(Nest))
+    LoopRotation(L, &Loops, &Costs, &Assumptions, /*DT=*/nullptr,
+                 /*SE=*/nullptr, /*MSSAU=*/nullptr, F.getDataLayout(),
+                 /*RotationOnly=*/false, MaxHeaderSize, /*IsUtilMode=*/false);
+  Passes.forget(F);
+}
+
 void forge::cleanUp(Function &F, LLVMPasses &Passes) {
   Passes.run(F, "sroa");
   // Folding can make the indices of another local array constant.
@@ -75,13 +94,13 @@ void forge::simplify(Module &M) {
       if (F.isDeclaration())
         continue;
       cleanUp(F, Passes);
-      // Rotation is apart from MemorySSA, whose upkeep for each loop would take
-      // time in the size of the whole function.
-      if (!Passes.get<LoopAnalysis>(F).empty())
-        runWithFencedBarriers(
-            F, Passes,
-            "loop-mssa(licm<no-allowspeculation>),loop(loop-rotate),"
-            "loop-mssa(licm,simple-loop-unswitch)");
+      if (!Passes.get<LoopAnalysis>(F).empty()) {
+        runWithFencedBarriers(F, Passes,
+                              "loop-mssa(licm<no-allowspeculation>)");
+        rotateLoops(F, Passes);
+        runWithFencedBarriers(F, Passes,
+                              "loop-mssa(licm,simple-loop-unswitch)");
+      }
       cleanUp(F, Passes);
     }
   }

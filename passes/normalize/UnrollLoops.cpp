@@ -110,7 +110,9 @@ static bool unrollOnce(Function &F, LLVMPasses &Passes, bool IsMatrixCode) {
   auto &Costs = Passes.get<TargetIRAnalysis>(F);
   OptimizationRemarkEmitter Remarks(&F, nullptr);
   bool Changed = false;
-  SmallVector<Loop *, 4> Nest = Loops.getLoopsInPreorder();
+  // Inner loops go first, and siblings in the program's order: for each loop,
+  // LLVM walks back over the blocks before it, which unrolling merges.
+  SmallVector<Loop *, 4> Nest = Loops.getLoopsInReverseSiblingPreorder();
   SmallPtrSet<Loop *, 8> Untidy;
   for (Loop *L : reverse(Nest)) {
     Loop *Parent = L->getParentLoop();

@@ -2,9 +2,8 @@
 
 #include "passes/ptx/Frame.h"
 #include "passes/ptx/DataTypes.h"
-#include "llvm/IR/Dominators.h"
+#include "passes/support/PromoteSlot.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 using namespace forge::ptx;
@@ -168,8 +167,6 @@ void Frame::guard(Value *Condition, function_ref<void()> Emit) {
 void Frame::promoteSlots() {
   if (HasBranches)
     EliminateUnreachableBlocks(F);
-  if (!Slots.empty()) {
-    DominatorTree Dominators(F);
-    PromoteMemToReg(Slots, Dominators);
-  }
+  for (AllocaInst *Slot : Slots)
+    promoteSlot(*Slot);
 }

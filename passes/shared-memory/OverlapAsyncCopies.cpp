@@ -9,6 +9,7 @@
 #include "passes/shared-memory/AsyncCopy.h"
 #include "passes/shared-memory/Passes.h"
 #include "passes/support/EmptyAsm.h"
+#include "passes/support/PromoteSlot.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -18,7 +19,6 @@
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -212,6 +212,18 @@ static void waitOnBothPaths(BasicBlock &Storing) {
                      asRegisters(B, Store->getValueOperand()));
 }
 
+/// Returns the branch that ends the new block. Unlike LLVM's own, it moves the
+/// code before \p Place, so that many places in one block cost linear time.
+static Instruction *insertIfThen(Value *Condition, Instruction &Place) {
+  BasicBlock *Rest = Place.getParent();
+  BasicBlock *Head = Rest->splitBasicBlockBefore(&Place);
+  auto *Then =
+      BasicBlock::Create(Rest->getContext(), "", Rest->getParent(), Rest);
+  ReplaceInstWithInst(Head->getTerminator(),
+                      BranchInst::Create(Then, Rest, Condition));
+  return BranchInst::Create(Rest, Then);
+}
+
 /// Replaces \p Stores, of one block, with stores at each of \p Where that run
 /// if the originals would have. The state goes in \p Slots, and the new
 /// stores' blocks in \p Storing.
@@ -242,8 +254,7 @@ static void defer(ArrayRef<StoreInst *> Stores, ArrayRef<Instruction *> Where,
       Saved.push_back(B.CreateLoad(Slot->getAllocatedType(), Slot));
       B.CreateStore(WhenIdle, Slot);
     }
-    B.SetInsertPoint(SplitBlockAndInsertIfThen(
-        Saved.back(), Place->getIterator(), /*Unreachable=*/false));
+    B.SetInsertPoint(insertIfThen(Saved.back(), *Place));
     Storing.push_back(B.GetInsertBlock());
     pinSchedule(B);
     for (auto [Index, Store] : enumerate(Stores))
@@ -298,8 +309,8 @@ static void overlap(Function &F) {
   for (const Batch &B : Batches)
     for (StoreInst *Store : B.Stores)
       Store->eraseFromParent();
-  Dominators.recalculate(F);
-  PromoteMemToReg(Slots, Dominators);
+  for (AllocaInst *Slot : Slots)
+    promoteSlot(*Slot);
   for (BasicBlock *Block : Storing)
     waitOnBothPaths(*Block);
 }
