@@ -1,6 +1,7 @@
 // Runs LLVM's optimiser on the lowered kernel.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/finalize/HideShifts.h"
 #include "passes/finalize/Passes.h"
 #include "passes/normalize/LLVMPasses.h"
 #include "llvm/IR/DebugInfo.h"
@@ -62,5 +63,7 @@ void forge::optimize(Module &M) {
   skipIdleInstCombines(Callbacks, Combined);
   if (count_if(M, [](Function &F) { return !F.isDeclaration(); }) == 1)
     skipPropagationAcrossCalls(Callbacks);
-  LLVMPasses(M, &Callbacks).run("default<O3>");
+  LLVMPasses Passes(M, &Callbacks);
+  hideShiftsFromVectorizer(Callbacks, Passes);
+  Passes.run("default<O3>");
 }

@@ -2,19 +2,22 @@
 
 #include "runtime/jit/CodeGen.h"
 #include "passes/normalize/LLVMPasses.h"
+#include "runtime/jit/DivergentLoops.h"
 #include "runtime/jit/KeepFenceWaits.h"
+#include "runtime/jit/RecomputeLiveness.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/InitializePasses.h"
 #include "llvm/PassInfo.h"
 #include "llvm/PassRegistry.h"
 
 using namespace llvm;
 using namespace forge;
 
-/// What TargetMachine::addPassesToEmitFile does, with one pass more.
+/// What TargetMachine::addPassesToEmitFile does, with some passes more.
 static bool addBackEnd(legacy::PassManager &Passes, TargetMachine &Machine,
                        raw_pwrite_stream &OS, CodeGenFileType Type) {
   auto *MachineModule = new MachineModuleInfoWrapperPass(&Machine);
@@ -22,9 +25,15 @@ static bool addBackEnd(legacy::PassManager &Passes, TargetMachine &Machine,
   Config->setDisableVerify(true);
   Passes.add(Config);
   Passes.add(MachineModule);
-  const PassInfo *Legalizer = PassRegistry::getPassRegistry()->getPassInfo(
-      StringRef("si-memory-legalizer"));
-  Config->insertPass(Legalizer->getTypeInfo(), createKeepFenceWaits());
+  PassRegistry &Registry = *PassRegistry::getPassRegistry();
+  initializeFixIrreduciblePass(Registry);
+  auto AddAfter = [&](StringRef Name, Pass *Added) {
+    Config->insertPass(Registry.getPassInfo(Name)->getTypeInfo(), Added);
+  };
+  AddAfter("fix-irreducible", createMergeBackEdges());
+  AddAfter("detect-dead-lanes", createRecomputeLaneMasks());
+  AddAfter("register-coalescer", createRecomputeLiveness());
+  AddAfter("si-memory-legalizer", createKeepFenceWaits());
   // It would move a prefetch down to its use, and a product past its wait.
   Config->disablePass(&MachineSinkingLegacyID);
   if (Config->addISelPasses())

@@ -3,14 +3,15 @@
 // RUN: forge-cc %s -o %t
 // RUN: %{run-on} gfx942,gfx1201 %t
 
-#include "../Inputs/Check.cuh"
+#include "Inputs/SameAsHost.cuh"
+#include <string>
 #include <utility>
 
 #ifndef FIRST_SEED
 #define FIRST_SEED 0
 #endif
 
-constexpr unsigned Seeds = 32, Labels = 6, Threads = 64;
+constexpr unsigned Seeds = 32, Labels = 6;
 
 __host__ __device__ constexpr unsigned pick(unsigned Seed, unsigned Choice,
                                             unsigned Among) {
@@ -43,7 +44,7 @@ __host__ __device__ constexpr unsigned pick(unsigned Seed, unsigned Choice,
   JUMP(Number)
 
 template <unsigned Seed>
-__host__ __device__ unsigned wander(unsigned X) {
+__host__ __device__ unsigned wander(unsigned X, unsigned) {
   unsigned Y = 1, Jumps = X % 32;
   if (X & 1)
     JUMP(16)
@@ -58,23 +59,11 @@ __host__ __device__ unsigned wander(unsigned X) {
   return X ^ Y ^ Jumps;
 }
 
-template <unsigned Seed>
-__global__ void kernel(unsigned *Out) {
-  Out[threadIdx.x] = wander<Seed>(threadIdx.x);
-}
-
-template <unsigned Seed>
-void check(unsigned *Out) {
-  kernel<Seed><<<1, Threads>>>(Out);
-  finish();
-  for (unsigned T = 0; T < Threads; ++T)
-    expect("seed", Seed, Out[T], wander<Seed>(T));
-}
-
 template <unsigned... Numbers>
 void checkAll(std::integer_sequence<unsigned, Numbers...>) {
-  unsigned *Out = allocate<unsigned>(Threads);
-  (check<FIRST_SEED + Numbers>(Out), ...);
+  (expectSameAsHost<wander<FIRST_SEED + Numbers>>(
+       std::to_string(FIRST_SEED + Numbers).c_str()),
+   ...);
 }
 
 int main() {

@@ -1,0 +1,73 @@
+// Code that LLVM 21 alone compiles wrongly for AMD's GPUs.
+// RUN: forge-cc %s -o %t
+// RUN: %{run-on} gfx942,gfx1201 %t
+
+#include "Inputs/SameAsHost.cuh"
+#include <cstdint>
+
+#define BOTH __host__ __device__
+
+using Wide = unsigned long long;
+constexpr unsigned Golden = 2654435761U;
+constexpr Wide Spread = 0x9e3779b97f4a7c15;
+
+/// The vectoriser pairs the shift with the product, and narrows both.
+BOTH unsigned shiftBesideProduct(unsigned Thread, unsigned X) {
+  unsigned Masks[4] = {1, 2, 3, 4};
+  for (int Round = 0; Round < 4; ++Round) {
+    Wide Product = uint8_t(Wide(Masks[Thread & 3]) & int(X * Spread));
+    auto Shifted = int8_t(int64_t(uint16_t(X * Spread)) >>
+                          (unsigned(Thread * Spread) & 63));
+    X += uint16_t(Product << (Shifted & 63)) * 0x100000001ULL >> 32;
+  }
+  return X;
+}
+
+/// The comparison after the loop is the one that ends it.
+BOTH unsigned compareAfterLoop(unsigned Thread, unsigned) {
+  unsigned X = Thread * 77777777, Y = X ^ X >> 9, Round = 0;
+  do {
+    X += X;
+    Y += X;
+  } while (++Round < 3 && (Y & 6) != 0);
+  Round = 0;
+  do {
+    if ((X & 12) != 0) {
+      if ((Y & 6) != 0)
+        continue;
+    } else {
+      X = X * Golden + X;
+      X += X < Y ? 0 : 7;
+      Thread += X * Golden;
+    }
+    X = X * 533 + (Y >> 7);
+  } while (++Round < 3 && (Y & 48) == 0);
+  return Thread ^ X ^ Y;
+}
+
+/// `X < Limit` is needed after a loop that has two back edges.
+BOTH unsigned conditionFromTwoBackEdges(unsigned Thread, unsigned) {
+  unsigned Y = Thread * 77777777, Z = Y ^ Y >> 9, X = Z * 445 + Thread / 4 + 3;
+  unsigned Limit = 1401181150, Jumps = 0;
+Again:
+  Y = Z * Golden + X;
+  if (X >= Y) {
+    X < Limit ? Y = Limit : X += Y;
+    if (++Jumps < 5)
+      goto Again;
+  }
+  X < Limit ? Y = Limit : X += Y;
+  Limit = Limit < Z ? Z : 2 * Limit;
+  if (++Jumps < 5)
+    goto Again;
+  if (++Jumps < 5)
+    goto Again;
+  return (4 * X + Z * Golden) ^ Y * 3;
+}
+
+int main() {
+  EXPECT_SAME_AS_HOST(shiftBesideProduct);
+  EXPECT_SAME_AS_HOST(compareAfterLoop);
+  EXPECT_SAME_AS_HOST(conditionFromTwoBackEdges);
+  return verdict();
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "runtime/jit/CodeGen.h"
+#include "passes/normalize/LLVMPasses.h"
+#include "runtime/sim/Simulator.h"
+#include "test/unit/jit/Helpers.h"
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace llvm;
+using namespace forge;
+
+/// The coalescer's fault needs this very shape, with the unreached block. The
+/// optimiser would change it, so it goes straight to the code generator.
+constexpr StringLiteral VectorThroughBranches = R"(
+target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %three)
+    "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z"
+    "amdgpu-flat-work-group-size"="128,128" {
+entry:
+  %thread = call i32 @llvm.amdgcn.workitem.id.x()
+  %hash = mul i32 %thread, 77777777
+  %odd = and i32 %thread, 1
+  %first = insertelement <4 x i32> zeroinitializer, i32 %thread, i64 0
+  %rest = urem i32 %hash, 7
+  %isLow = icmp ult i32 %rest, 4
+  br i1 %isLow, label %low, label %high
+high:
+  %isEven = icmp eq i32 %odd, 0
+  br i1 %isEven, label %joined, label %change
+low:
+  %never = icmp eq i32 %three, 0
+  br i1 %never, label %detour, label %clear
+change:
+  %bit = and i32 %three, 1
+  %norThis = icmp eq i32 %bit, 0
+  %second = insertelement <4 x i32> %first, i32 0, i64 1
+  br i1 %norThis, label %unused, label %joined
+unused:
+  %norThat = icmp eq i32 %three, 0
+  br i1 %norThat, label %joined, label %zero
+zero:
+  br label %joined
+joined:
+  %a = phi <4 x i32> [%first, %high], [%second, %unused],
+                     [zeroinitializer, %zero], [%second, %change]
+  %goesOn = phi i1 [true, %high], [false, %unused], [false, %zero], [false, %change]
+  br i1 %goesOn, label %onward, label %end
+onward:
+  call void asm sideeffect "", ""()
+  br label %detour
+detour:
+  %b = phi <4 x i32> [%a, %onward], [zeroinitializer, %low]
+  br label %clear
+clear:
+  %c = phi <4 x i32> [%b, %detour], [%first, %low]
+  %cleared = insertelement <4 x i32> %c, i32 0, i64 0
+  br label %late
+unreached:
+  br label %late
+late:
+  %d = phi <4 x i32> [%c, %unreached], [%cleared, %clear]
+  br label %end
+end:
+  %last = phi <4 x i32> [%d, %late], [%a, %joined]
+  %x = extractelement <4 x i32> %last, i64 0
+  %y = extractelement <4 x i32> %last, i64 1
+  %result = xor i32 %y, %x
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %thread
+  store i32 %result, ptr addrspace(1) %place
+  ret void
+}
+)";
+
+TEST(CodeGen, KeepsEachElementOfAVectorThroughBranches) {
+  constexpr unsigned Threads = 128;
+  const forge::Target &Chip = cantFail(findTarget("gfx942"));
+  LLVMContext Context;
+  SMDiagnostic Problem;
+  std::unique_ptr<Module> M =
+      parseAssemblyString(VectorThroughBranches, Problem, Context);
+  ASSERT_TRUE(M) << Problem.getMessage().str();
+  M->setDataLayout(getTargetMachine(Chip).createDataLayout());
+  std::string Code = orDie(linkCodeObject(
+      orDie(generateCode(*M, Chip, CodeGenFileType::ObjectFile)), Chip));
+
+  std::unique_ptr<Device> Gpu = orDie(createSimulator(Chip.Name));
+  auto *Out = static_cast<uint32_t *>(
+      orDie(Gpu->allocate(Threads * sizeof(uint32_t), MemoryKind::Managed)));
+  struct {
+    uint32_t *Out;
+    uint32_t Three;
+  } Arguments{Out, 3};
+  Dispatch Shape{.Block = {Threads, 1, 1},
+                 .Arguments = {reinterpret_cast<const uint8_t *>(&Arguments),
+                               sizeof(uint32_t *) + sizeof(uint32_t)}};
+  cantFail(Gpu->launch(
+      orDie(Gpu->findKernel(orDie(Gpu->loadModule(Code)), "kernel")), Shape,
+      nullptr));
+  cantFail(Gpu->synchronizeAll());
+  for (unsigned T = 0; T < Threads; ++T)
+    EXPECT_EQ(Out[T], T * 77777777 % 7 >= 4 && T % 2 ? T : 0) << T;
+}
