@@ -1,9 +1,68 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/jit/RecomputeLiveness.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
+
+namespace {
+
+/// What one block does with the parts of one register.
+struct RegisterParts {
+  /// The first write of one part that leaves the others undefined.
+  MachineInstr *Reset = nullptr;
+  LaneBitmask ReadBeforeReset;
+  LaneBitmask Written;
+};
+
+} // namespace
+
+static MapVector<Register, RegisterParts> findParts(MachineBasicBlock &Block) {
+  const MachineRegisterInfo &Registers = Block.getParent()->getRegInfo();
+  MapVector<Register, RegisterParts> Found;
+  for (MachineInstr &I : Block)
+    for (MachineOperand &Operand : I.operands()) {
+      if (!Operand.isReg() || !Operand.getReg().isVirtual() ||
+          Operand.isDebug() ||
+          !Registers.shouldTrackSubRegLiveness(Operand.getReg()))
+        continue;
+      unsigned Part = Operand.getSubReg();
+      LaneBitmask Mask =
+          Part ? Registers.getTargetRegisterInfo()->getSubRegIndexLaneMask(Part)
+               : Registers.getMaxLaneMaskForVReg(Operand.getReg());
+      RegisterParts &Parts = Found[Operand.getReg()];
+      if (Operand.isDef()) {
+        Parts.Written |= Mask;
+        if (Part && Operand.isUndef() && !Parts.Reset)
+          Parts.Reset = &I;
+      } else if (Operand.readsReg() && (!Parts.Reset || Parts.Reset == &I)) {
+        Parts.ReadBeforeReset |= Mask;
+      }
+    }
+  return Found;
+}
+
+/// The fault spares a part that the block writes, and IMPLICIT_DEF is no code.
+static void defineDroppedParts(MachineBasicBlock &Block) {
+  const MachineRegisterInfo &Registers = Block.getParent()->getRegInfo();
+  const TargetSubtargetInfo &Gpu = Block.getParent()->getSubtarget();
+  for (auto &[Reg, Parts] : findParts(Block)) {
+    LaneBitmask Dropped = Parts.ReadBeforeReset & ~Parts.Written;
+    if (!Parts.Reset || Parts.Reset->isTerminator() || Dropped.none())
+      continue;
+    SmallVector<unsigned> Indices;
+    Gpu.getRegisterInfo()->getCoveringSubRegIndexes(Registers.getRegClass(Reg),
+                                                    Dropped, Indices);
+    for (unsigned Index : Indices)
+      BuildMI(Block, std::next(Parts.Reset->getIterator()), DebugLoc(),
+              Gpu.getInstrInfo()->get(TargetOpcode::IMPLICIT_DEF))
+          .addDef(Reg, 0, Index);
+  }
+}
 
 namespace {
 
@@ -19,7 +78,10 @@ struct RecomputeLiveness : MachineFunctionPass {
     MachineFunctionPass::getAnalysisUsage(Usage);
   }
 
-  bool runOnMachineFunction(MachineFunction &) override { return true; }
+  bool runOnMachineFunction(MachineFunction &F) override {
+    for_each(F, defineDroppedParts);
+    return true;
+  }
 };
 
 } // namespace

@@ -10,8 +10,7 @@
 using namespace llvm;
 using namespace forge;
 
-/// The coalescer's fault needs this very shape, with the unreached block. The
-/// optimiser would change it, so it goes straight to the code generator.
+/// The coalescer's fault needs this very shape, with the unreached block.
 constexpr StringLiteral VectorThroughBranches = R"(
 target triple = "amdgcn-amd-amdhsa"
 define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %three)
@@ -72,14 +71,58 @@ end:
 }
 )";
 
-TEST(CodeGen, KeepsEachElementOfAVectorThroughBranches) {
-  constexpr unsigned Threads = 128;
-  const forge::Target &Chip = cantFail(findTarget("gfx942"));
+/// The loop's first block reads the vector, and then leaves it undefined for
+/// the path that exits.
+constexpr StringLiteral VectorThroughLoop = R"(
+target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %three)
+    "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z"
+    "amdgpu-flat-work-group-size"="128,128" {
+entry:
+  %thread = call i32 @llvm.amdgcn.workitem.id.x()
+  br label %loop
+loop:
+  %old = phi <4 x i32> [splat (i32 5), %entry], [%new, %latch]
+  %isFirst = phi i1 [true, %entry], [false, %latch]
+  %element = phi i32 [5, %entry], [%mixed, %latch]
+  %mark = phi i32 [5, %entry], [%nextMark, %latch]
+  br i1 %isFirst, label %body, label %early
+early:
+  %second = extractelement <4 x i32> %old, i64 1
+  br label %end
+body:
+  %new = insertelement <4 x i32> %old, i32 %element, i32 %three
+  %first = extractelement <4 x i32> %new, i64 0
+  %mixed = or i32 %mark, %first
+  %repeats = icmp eq i32 %thread, 0
+  br i1 %repeats, label %marked, label %latch
+marked:
+  br label %latch
+latch:
+  %nextMark = phi i32 [1, %marked], [0, %body]
+  br i1 %repeats, label %loop, label %end
+end:
+  %y = phi i32 [%second, %early], [%first, %latch]
+  %last = phi <4 x i32> [%old, %early], [%new, %latch]
+  %x = extractelement <4 x i32> %last, i64 0
+  %result = add i32 %x, %y
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %thread
+  store i32 %result, ptr addrspace(1) %place
+  ret void
+}
+)";
+
+constexpr unsigned Threads = 128;
+
+/// What each thread stores. The optimiser would change the shapes above, so
+/// they go straight to the code generator.
+static std::vector<uint32_t> runUnoptimized(StringRef IR, StringRef Arch) {
+  const forge::Target &Chip = cantFail(findTarget(Arch));
   LLVMContext Context;
   SMDiagnostic Problem;
-  std::unique_ptr<Module> M =
-      parseAssemblyString(VectorThroughBranches, Problem, Context);
-  ASSERT_TRUE(M) << Problem.getMessage().str();
+  std::unique_ptr<Module> M = parseAssemblyString(IR, Problem, Context);
+  if (!M)
+    reportFatalUsageError(Problem.getMessage());
   M->setDataLayout(getTargetMachine(Chip).createDataLayout());
   std::string Code = orDie(linkCodeObject(
       orDie(generateCode(*M, Chip, CodeGenFileType::ObjectFile)), Chip));
@@ -98,6 +141,16 @@ TEST(CodeGen, KeepsEachElementOfAVectorThroughBranches) {
       orDie(Gpu->findKernel(orDie(Gpu->loadModule(Code)), "kernel")), Shape,
       nullptr));
   cantFail(Gpu->synchronizeAll());
+  return {Out, Out + Threads};
+}
+
+TEST(CodeGen, KeepsEachElementOfAVectorThroughBranches) {
+  std::vector<uint32_t> Out = runUnoptimized(VectorThroughBranches, "gfx942");
   for (unsigned T = 0; T < Threads; ++T)
     EXPECT_EQ(Out[T], T * 77777777 % 7 >= 4 && T % 2 ? T : 0) << T;
+}
+
+TEST(CodeGen, KeepsEachElementOfAVectorIntoALoop) {
+  EXPECT_EQ(runUnoptimized(VectorThroughLoop, "gfx1100"),
+            std::vector<uint32_t>(Threads, 10));
 }
