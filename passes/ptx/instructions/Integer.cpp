@@ -9,7 +9,8 @@ using namespace forge;
 using namespace forge::ptx;
 
 /// Adds or subtracts. The opcodes that end in "c" take the carry flag in, and
-/// .cc sets it.
+/// .cc sets it. NVIDIA's GPUs subtract by adding the complement, so there the
+/// flag means "no borrow".
 static Value *accumulate(Operation &Op, Value *X, Value *Y, bool Subtract) {
   IRBuilder<> &B = Op.B;
   Frame &Registers = Op.Registers;
@@ -22,10 +23,11 @@ static Value *accumulate(Operation &Op, Value *X, Value *Y, bool Subtract) {
     return Subtract ? B.CreateSub(X, Y) : B.CreateAdd(X, Y);
   }
 
+  auto Sense = [&](Value *Flag) { return Subtract ? B.CreateNot(Flag) : Flag; };
   SmallVector<Value *> Terms{Y};
   if (CarryIn)
     Terms.push_back(
-        B.CreateZExt(Registers.load(Registers.carry()), X->getType()));
+        B.CreateZExt(Sense(Registers.load(Registers.carry())), X->getType()));
   Value *Carry = B.getFalse();
   for (Value *Term : Terms) {
     Value *Both =
@@ -36,7 +38,7 @@ static Value *accumulate(Operation &Op, Value *X, Value *Y, bool Subtract) {
     Carry = B.CreateOr(B.CreateExtractValue(Both, 1), Carry);
   }
   if (CarryOut)
-    Registers.store(Registers.carry(), Carry);
+    Registers.store(Registers.carry(), Sense(Carry));
   return X;
 }
 

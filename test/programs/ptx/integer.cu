@@ -133,8 +133,8 @@ struct Words {
          C + ((u64(A) + B) >> 32) + ((C + ((u64(A) + B) >> 32)) >> 32));
     WORD("sub.cc.u32 %0, %1, %2; subc.cc.u32 %0, %3, 0; subc.u32 %0, 0, 0;",
          -(A < B && C == 0));
-    WORD("sub.cc.u32 %0, %1, %2; addc.u32 %0, %3, 0;", C + (A < B));
-    WORD("add.cc.u32 %0, %1, %2; subc.u32 %0, %3, 0;", C - (A + B < A));
+    WORD("sub.cc.u32 %0, %1, %2; addc.u32 %0, %3, 0;", C + (A >= B));
+    WORD("add.cc.u32 %0, %1, %2; subc.u32 %0, %3, 0;", C - (A + B >= A));
     WORD("mad.lo.cc.u32 %0, %1, %2, %3; madc.hi.u32 %0, %1, %2, 0;",
          (u64(A) * B + C) >> 32);
 
