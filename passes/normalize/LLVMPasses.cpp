@@ -12,8 +12,9 @@ using namespace llvm;
 using namespace forge;
 
 /// With real-true16, LLVM 21 packs the high halves of two registers wrongly on
-/// RDNA 3.
-constexpr StringRef TargetFeatures = "-real-true16";
+/// RDNA 3. With dot10-insts it turns float arithmetic into v_dot2_f32_f16,
+/// which flushes denormals, and on RDNA 3 is reported to be inexact.
+constexpr StringRef TargetFeatures = "-real-true16,-dot10-insts";
 
 void forge::addTargetFeature(Function &F, StringRef Feature) {
   // A function's own features replace the target machine's.

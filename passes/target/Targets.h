@@ -35,6 +35,11 @@ enum Feature : unsigned {
   RealTimeCounter = 1 << 4,
   /// Matrix instructions can accumulate in ordinary vector registers.
   UnifiedRegisters = 1 << 5,
+  /// An atomic on host memory that PCIe cannot carry becomes a load and a
+  /// store, which is atomic within the GPU. Without this it does nothing.
+  EmulatedBusAtomics = 1 << 6,
+  /// v_pk_fma_f32 is reported to go wrong with op_sel.
+  PackedFmaErratum = 1 << 7,
 };
 
 struct Target {

@@ -2,9 +2,13 @@
 
 #include "runtime/jit/CodeGen.h"
 #include "passes/normalize/LLVMPasses.h"
+#include "runtime/jit/AlignPackedFmas.h"
 #include "runtime/jit/DivergentLoops.h"
+#include "runtime/jit/ExpandHostAtomics.h"
+#include "runtime/jit/FencedAccesses.h"
 #include "runtime/jit/KeepFenceWaits.h"
 #include "runtime/jit/RecomputeLiveness.h"
+#include "runtime/jit/SeparateMfmas.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
@@ -18,8 +22,9 @@ using namespace llvm;
 using namespace forge;
 
 /// What TargetMachine::addPassesToEmitFile does, with some passes more.
-static bool addBackEnd(legacy::PassManager &Passes, TargetMachine &Machine,
+static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
                        raw_pwrite_stream &OS, CodeGenFileType Type) {
+  TargetMachine &Machine = getTargetMachine(Gpu);
   auto *MachineModule = new MachineModuleInfoWrapperPass(&Machine);
   TargetPassConfig *Config = Machine.createPassConfig(Passes);
   Config->setDisableVerify(true);
@@ -30,10 +35,15 @@ static bool addBackEnd(legacy::PassManager &Passes, TargetMachine &Machine,
   auto AddAfter = [&](StringRef Name, Pass *Added) {
     Config->insertPass(Registry.getPassInfo(Name)->getTypeInfo(), Added);
   };
+  AddAfter("amdgpu-atomic-optimizer", createExpandHostAtomics(Gpu));
   AddAfter("fix-irreducible", createMergeBackEdges());
+  AddAfter("amdgpu-annotate-uniform", createScopeFencedAccesses());
+  if (Gpu.has(PackedFmaErratum))
+    AddAfter("detect-dead-lanes", createAlignPackedFmas());
   AddAfter("detect-dead-lanes", createRecomputeLaneMasks());
   AddAfter("register-coalescer", createRecomputeLiveness());
   AddAfter("si-memory-legalizer", createKeepFenceWaits());
+  AddAfter("post-RA-hazard-rec", createSeparateMfmas());
   // It would move a prefetch down to its use, and a product past its wait.
   Config->disablePass(&MachineSinkingLegacyID);
   if (Config->addISelPasses())
@@ -56,7 +66,7 @@ Expected<std::string> forge::generateCode(Module &M, const forge::Target &Gpu,
   raw_svector_ostream OS(Code);
   legacy::PassManager Passes;
   Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
-  if (!addBackEnd(Passes, getTargetMachine(Gpu), OS, Type))
+  if (!addBackEnd(Passes, Gpu, OS, Type))
     return createStringError("the AMDGPU back end cannot emit this file type");
   Passes.run(M);
   return std::string(Code);

@@ -51,12 +51,19 @@ struct KeepFenceWaits : MachineFunctionPass {
     const TargetInstrInfo &Info = *F.getSubtarget().getInstrInfo();
     static const DenseMap<unsigned, unsigned> HardWaits = findHardWaits(Info);
     bool Changed = false;
-    for (MachineBasicBlock *Block : findBlocksFromLoopsOn(F))
-      for (MachineInstr &I : Block->instrs())
-        if (unsigned Hard = HardWaits.lookup(I.getOpcode())) {
+    SetVector<MachineBasicBlock *> FromLoopsOn = findBlocksFromLoopsOn(F);
+    for (MachineBasicBlock &Block : F) {
+      bool AfterWriteBack = false;
+      for (MachineInstr &I : Block.instrs()) {
+        unsigned Hard = HardWaits.lookup(I.getOpcode());
+        if (!Hard) {
+          AfterWriteBack = Info.getName(I.getOpcode()) == "BUFFER_WBL2";
+        } else if (AfterWriteBack || FromLoopsOn.contains(&Block)) {
           I.setDesc(Info.get(Hard));
           Changed = true;
         }
+      }
+    }
     return Changed;
   }
 };

@@ -97,8 +97,8 @@ Access::Access(Operation &Op, bool IsLoad) : Space(takeSpace(Op)) {
       Order = Ordering;
       Scope = scopeID(Op, Op.require(Scopes));
     }
-  // Programs rely on ld.cg to see what other blocks wrote, past the L1 cache.
-  if (IsLoad && Cache == "cg" && (Space == Global || Space == Generic)) {
+  // Programs rely on ld.cg and st.cg to meet in NVIDIA's one L2 cache.
+  if (Cache == "cg" && (Space == Global || Space == Generic)) {
     Order = AtomicOrdering::Monotonic;
     Scope = scopeID(Op, "device");
   }

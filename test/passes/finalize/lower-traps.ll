@@ -23,4 +23,4 @@ done:
 }
 
 ; A function's own features replace the target's, so it must repeat those.
-; CHECK: "target-features"="-real-true16,-trap-handler"
+; CHECK: "target-features"="{{.*}},-trap-handler"

@@ -1,6 +1,7 @@
 # The kernels are HIP, compiled by stock clang: none of Forge's compiler is involved.
 set(families gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201)
-set(others gfx1031 gfx1032 gfx1034 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1200)
+set(others gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx1101 gfx1102 gfx1103
+  gfx1150 gfx1151 gfx1152 gfx1153 gfx1200)
 
 function(compile_kernels name)
   foreach(arch IN LISTS ARGN)

@@ -22,10 +22,11 @@ TEST_P(Targets, EachLaneOfEachBlockRunsOnce) {
 
 INSTANTIATE_TEST_SUITE_P(Families, Targets, EachFamily, targetName);
 INSTANTIATE_TEST_SUITE_P(Others, Targets,
-                         testing::Values("gfx1031", "gfx1032", "gfx1034",
+                         testing::Values("gfx1031", "gfx1032", "gfx1033",
+                                         "gfx1034", "gfx1035", "gfx1036",
                                          "gfx1101", "gfx1102", "gfx1103",
                                          "gfx1150", "gfx1151", "gfx1152",
-                                         "gfx1200"),
+                                         "gfx1153", "gfx1200"),
                          targetName);
 
 TEST(Launch, OccupancyFollowsRegistersAndLds) {
