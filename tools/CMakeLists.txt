@@ -1,5 +1,4 @@
 add_subdirectory(forge-opt)
 add_subdirectory(forge-cc)
 add_subdirectory(forge-rtc)
-add_subdirectory(opt-plugin)
 add_subdirectory(forge-demo)

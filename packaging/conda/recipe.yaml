@@ -17,7 +17,7 @@ build:
       -DFORGE_INSTALL_TOOLCHAIN_LINK=../..
     - >-
       cmake --build build --parallel "${CPU_COUNT}"
-      --target forge-cc forge-opt forge-bench forge forge-rtc ForgeOptPlugin
+      --target forge-cc forge-opt forge-bench forge forge-rtc
     - cmake --install build --strip
 
 requirements:
@@ -45,8 +45,6 @@ requirements:
     - clangxx 21.1.*
     - lld 21.1.*
     - llvm-tools 21.1.*
-    # The plugin for opt uses the shared MLIR, as opt uses the shared LLVM.
-    - libmlir21 21.1.*
     - ${{ pin_compatible('libstdcxx-devel_linux-64', exact=True) }}
     - rocm-comgr 6.3.3.*
     - hip-runtime-amd 6.3.3.*
@@ -67,9 +65,6 @@ tests:
       - forge-cc --emit=nvvm examples/wmma_gemm.cu -o gemm.ll
       - forge-opt gemm.ll --arch=gfx942 --emit=asm -o gemm.s && grep -q v_mfma gemm.s
       - forge-bench --arch=gfx942 --filter=mma-gemm
-      - >-
-        opt -load-pass-plugin="$PREFIX/lib/libForgeOptPlugin.so" -passes='forge<arch=gfx942>'
-        gemm.ll -S -o lowered.ll && grep -q amdgcn.mfma lowered.ll
 
 about:
   summary: Runs unchanged CUDA kernels, tensor-core code included, on AMD GPUs
