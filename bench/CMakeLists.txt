@@ -1,7 +1,6 @@
 forge_add_tool(forge-bench LINKS ForgeJit ForgeDevice forge-rtc)
 add_dependencies(forge-bench forge-cc)
-set_target_properties(forge-bench PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/forge/toolchain/lib")
+forge_set_run_path(forge-bench ../lib ../lib/forge/toolchain/lib)
 install(TARGETS forge-bench RUNTIME DESTINATION bin)
 install(DIRECTORY pairs DESTINATION share/forge/bench)
 install(FILES scaling.cu DESTINATION share/forge/bench)

@@ -54,6 +54,14 @@ function(forge_add_tool name)
   target_link_libraries(${name} PRIVATE MLIRIR)
 endfunction()
 
+# forge_set_run_path(TARGET folder...): for an installed target, relative to its own folder.
+# The build tree has a prefix's shape, so one run path serves both. To make room for a
+# second, CMake would pad it with empty entries, each of which means the current folder.
+function(forge_set_run_path target)
+  list(TRANSFORM ARGN PREPEND $ORIGIN/)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${ARGN}" BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
 # forge_tablegen(SOURCE.td OUTPUT flag...): OUTPUT is included by its path from the root.
 function(forge_tablegen source output)
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})

@@ -6,8 +6,8 @@
 set(FORGE_INSTALL_TOOLCHAIN_LINK ${FORGE_TOOLCHAIN_DIR} CACHE STRING
   "Where the installed lib/forge/toolchain points; ../.. if the prefix holds the toolchain")
 
-set_target_properties(forge-cc PROPERTIES INSTALL_RPATH $ORIGIN/../lib/forge/toolchain/lib)
-set_target_properties(forge-cudart PROPERTIES INSTALL_RPATH $ORIGIN/forge/toolchain/lib)
+forge_set_run_path(forge-cc ../lib/forge/toolchain/lib)
+forge_set_run_path(forge-cudart forge/toolchain/lib)
 install(TARGETS forge-cc DESTINATION bin COMPONENT Compiler)
 install(TARGETS forge-cudart DESTINATION lib COMPONENT Compiler)
 

@@ -12,8 +12,8 @@ function(forge_add_public_library name description)
   target_link_options(${name} PRIVATE
     LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:-z,nodelete)
   set_target_properties(${name} PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION 0 DEFINE_SYMBOL "" LINK_DEPENDS ${exports}
-    INSTALL_RPATH $ORIGIN/forge/toolchain/lib)
+    VERSION ${PROJECT_VERSION} SOVERSION 0 DEFINE_SYMBOL "" LINK_DEPENDS ${exports})
+  forge_set_run_path(${name} forge/toolchain/lib)
 
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/forge.pc.in ${name}.pc @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION lib/pkgconfig)
