@@ -25,6 +25,10 @@ shared = source.parent / "shared"
 if shared.is_dir():
     config.available_features.add("shared")
 
+# Its C++ library is, as a rule, older than the toolchain's.
+if Path("/usr/bin/c++").exists():
+    config.available_features.add("system-c++")
+
 paths = {"shared": shared, "root": source, "build": build, "toolchain": toolchain}
 for name, path in paths.items():
     config.substitutions.append((f"%{{{name}}}", shlex.quote(str(path))))

@@ -1,6 +1,6 @@
 # libforge-rtc takes the same flags.
-set(shared Commands.cpp Flags.cpp Options.cpp)
-forge_add_library(ForgeClangCommands SOURCES ${shared} LINKS LLVMCore)
+set(shared Commands.cpp Flags.cpp HostFlags.cpp Options.cpp)
+forge_add_library(ForgeClangCommands SOURCES ${shared} LINKS clangDriver LLVMCore LLVMOption)
 
 forge_add_tool(forge-cc LINKS ForgeClangCommands ForgeDevice ForgeJit)
 file(GLOB own RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
@@ -9,7 +9,7 @@ set_target_properties(forge-cc PROPERTIES SOURCES "${own}")
 set_source_files_properties(Describe.cpp PROPERTIES
   COMPILE_DEFINITIONS FORGE_VERSION="${PROJECT_VERSION}")
 target_link_options(forge-cc PRIVATE LINKER:--gc-sections)
-add_dependencies(forge-cc forge-cudart)
+add_dependencies(forge-cc forge-cudart ForgeClangPlugin ForgeStandardStreams)
 add_custom_command(TARGET forge-cc POST_BUILD
   COMMAND forge-cc --precompile-headers COMMAND forge-cc --precompile-headers -O2)
 
@@ -28,16 +28,23 @@ file(READ ${FORGE_TOOLCHAIN_DIR}/targets/x86_64-linux/include/${barrier} text)
 string(REPLACE "~barrier()" "void __invalidate()" text "${text}")
 file(CONFIGURE OUTPUT ${support}/overlay/${barrier} CONTENT "@text@" @ONLY)
 
-# A folder in the shape of NVIDIA's toolkit. Its libraries are linker scripts, for
-# builds in which another compiler links. That one's C++ library may be too old
-# for what forge-cc compiled, so they bring the toolchain's.
+# A folder in the shape of NVIDIA's toolkit.
 file(CREATE_LINK ../../../../bin/forge-cc ${support}/cuda/bin/nvcc SYMBOLIC)
 file(CREATE_LINK ../toolchain/targets/x86_64-linux/include ${support}/cuda/include SYMBOLIC)
 file(CONFIGURE OUTPUT ${support}/cuda/nvvm/libdevice/README
   CONTENT "CMake looks for this folder. Forge has its own libdevice.\n")
+
+# Its libraries are linker scripts, for builds in which another compiler links. A
+# process can have only one C++ library, so that compiler's comes first. It may be too
+# old for what forge-cc compiled, and the toolchain's archive supplies what it lacks.
+add_library(ForgeStandardStreams STATIC link-support/StandardStreams.cpp)
+target_compile_options(ForgeStandardStreams PRIVATE -fno-sanitize=all)
+set_target_properties(ForgeStandardStreams PROPERTIES
+  OUTPUT_NAME forge-streams ARCHIVE_OUTPUT_DIRECTORY ${support}/cuda/lib64)
 file(GLOB cxx_library RELATIVE ${FORGE_TOOLCHAIN_DIR} ${FORGE_TOOLCHAIN_DIR}/lib/gcc/*/*/libstdc++.a)
 foreach(library libcudart.so libcudart_static.a)
-  file(CONFIGURE OUTPUT ${support}/cuda/lib64/${library}
-    CONTENT "INPUT(../../../libforge-cudart.so.1 ../../toolchain/${cxx_library})\n")
+  file(CONFIGURE OUTPUT ${support}/cuda/lib64/${library} CONTENT
+    "INPUT(../../../libforge-cudart.so.1 libforge-streams.a
+      AS_NEEDED(libstdc++.so.6) ../../toolchain/${cxx_library})\n")
 endforeach()
 file(CONFIGURE OUTPUT ${support}/cuda/lib64/libcudadevrt.a CONTENT "!<arch>\n")

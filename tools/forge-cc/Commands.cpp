@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "tools/forge-cc/Commands.h"
+#include "tools/forge-cc/HostFlags.h"
 
 using namespace llvm;
 using namespace forge::cc;
@@ -53,24 +54,6 @@ Arguments Commands::cuda() const {
   return Command;
 }
 
-/// Device code is parsed with the host's headers, macros and type layouts, as
-/// in nvcc.
-static void addSharedHostFlags(Arguments &Command, ArrayRef<std::string> Host) {
-  constexpr StringRef WithValue[] = {"-D",      "-U",       "-I",
-                                     "-iquote", "-isystem", "-include"};
-  constexpr StringRef Others[] = {
-      "-fsigned-char",   "-funsigned-char", "-fshort-", "-fpack-struct",
-      "-fno-exceptions", "-fno-rtti",       "-Wno-"};
-  while (!Host.empty()) {
-    const std::string &Flag = Host.consume_front();
-    auto Starts = [&](StringRef Shared) { return Flag.starts_with(Shared); };
-    if (any_of(WithValue, Starts) || any_of(Others, Starts))
-      Command.push_back(Flag);
-    if (is_contained(WithValue, Flag) && !Host.empty())
-      Command.push_back(Host.consume_front());
-  }
-}
-
 Arguments Commands::deviceCode() const {
   Arguments Command = cuda();
   append_values(
@@ -87,7 +70,7 @@ Arguments Commands::deviceCode() const {
   // Either alone only permits an error, so both stay exact.
   if (!Opts.PreciseDivision && !Opts.PreciseSqrt)
     Command.push_back("-fapprox-func");
-  addSharedHostFlags(Command, Opts.Host);
+  append_range(Command, flagsForBothSides(Opts.Host));
   append_range(Command, Opts.Device);
   return Command;
 }
@@ -155,6 +138,9 @@ Arguments Commands::link(ArrayRef<std::string> Inputs) const {
   if (!Opts.HostCompiler.empty())
     append_values(Command, "-Xlinker",
                   "-rpath-link=" + Paths.Toolchain + "/lib");
+  // Clang's OpenMP code needs LLVM's runtime, which also serves GCC's.
+  if (!Opts.HostCompiler.empty() && is_contained(Opts.Link, "-fopenmp"))
+    Command.push_back("-lomp");
   if (Opts.LinkRuntime)
     Command.push_back("-l:libforge-cudart.so.1");
   append_values(Command, "-lstdc++", "-lm");

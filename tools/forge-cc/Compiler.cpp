@@ -6,6 +6,7 @@
 #include "tools/WriteFile.h"
 #include "tools/forge-cc/Check.h"
 #include "tools/forge-cc/HostCode.h"
+#include "tools/forge-cc/HostFlags.h"
 #include "tools/forge-cc/NvccSpellings.h"
 #include "tools/forge-cc/PrecompiledHeader.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -55,9 +56,28 @@ Error Compiler::runFrontEnd(Arguments Command, const std::string &Output) {
   return Error::success();
 }
 
-Error Compiler::precompileHeaders() const {
-  for (Arguments Command :
-       {Clang.deviceCode(), Clang.hostCode(Language::Cuda)}) {
+Expected<Arguments> Compiler::deviceCommand() {
+  Arguments Command = Clang.deviceCode();
+  if (HostMacros.empty() && !Opts.DryRun) {
+    Expected<std::string> Host =
+        Work.outputOf(listPredefinedMacros(Clang.hostCode(Language::Cuda)));
+    if (!Host)
+      return Host.takeError();
+    Expected<std::string> Device = Work.outputOf(listPredefinedMacros(Command));
+    if (!Device)
+      return Device.takeError();
+    HostMacros = adoptHostMacros(*Host, *Device);
+  }
+  // First, so that the user's -D and -U override them.
+  Command.insert(Command.begin() + 1, HostMacros.begin(), HostMacros.end());
+  return Command;
+}
+
+Error Compiler::precompileHeaders() {
+  Expected<Arguments> Device = deviceCommand();
+  if (!Device)
+    return Device.takeError();
+  for (Arguments Command : {*Device, Clang.hostCode(Language::Cuda)}) {
     std::string Path = precompiledHeaderFor(Command, Clang.Paths);
     append_values(Command, "-Xclang", "-emit-pch", "-Xclang",
                   "-fno-pch-timestamp", "-c", "/dev/null");
@@ -83,12 +103,15 @@ Error Compiler::addCudaFileFlags(Arguments &Command, const Input &Source) {
   Path += Opts.Output + join(Opts.Common, " ");
   Command.push_back("-cuid=" + utohexstr(xxh3_64bits(Path)));
 
+  append_values(Command, "-Xclang", "-load", "-Xclang",
+                Clang.Paths.clangPlugin(),
+                "-fplugin-arg-forge-" + Work.temporary("interface.json"));
   for (const RespelledFile &File : respellForClang(Source.Name, Opts.Common)) {
     std::string Copy = Work.temporary("respelled");
     if (Error E = writeFile(Copy, File.Text))
       return E;
-    append_values(Command, "-Xclang", "-remap-file", "-Xclang",
-                  File.Path + ";" + Copy);
+    append_values(Command, "-fplugin-arg-forge-" + File.Path,
+                  "-fplugin-arg-forge-" + Copy);
   }
   append_values(Command, "-c", Source.Name);
   return Error::success();
@@ -98,7 +121,9 @@ Expected<DeviceCode> Compiler::compileDeviceCode(const Input &Source) {
   if (Source.Kind != Language::Cuda)
     return createStringError("'" + Source.Name + "' has no device code");
   std::string Path = Work.temporary("device.bc");
-  Arguments Command = Clang.deviceCode();
+  Arguments Command;
+  if (Error E = deviceCommand().moveInto(Command))
+    return E;
   DeviceCode Code;
   if (Error E = addCudaFileFlags(Code.FileFlags, Source))
     return E;
@@ -198,7 +223,8 @@ Error Compiler::preprocess(const Input &Source, const std::string &Output) {
 Error Compiler::findDependencies(const Input &Source) {
   SmallVector<Arguments, 2> Passes = {Clang.hostCode(Source.Kind)};
   if (Source.Kind == Language::Cuda)
-    Passes.push_back(Clang.deviceCode());
+    if (Error E = deviceCommand().moveInto(Passes.emplace_back()))
+      return E;
   for (Arguments &Command : Passes) {
     Command.push_back(Source.Name);
     if (Error E = runFrontEnd(Command, "/dev/null"))

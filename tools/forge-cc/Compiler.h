@@ -25,12 +25,13 @@ public:
   llvm::Error compile(const Input &Source, const std::string &Object);
   llvm::Error preprocess(const Input &Source, const std::string &Output);
   llvm::Error findDependencies(const Input &Source);
-  llvm::Error precompileHeaders() const;
+  llvm::Error precompileHeaders();
 
   /// The file being made, and under -M or -MD what it depends on so far.
   std::string Product, MakeRules;
 
 private:
+  llvm::Expected<Arguments> deviceCommand();
   llvm::Error runFrontEnd(Arguments Command, const std::string &Output);
   void usePrecompiledHeader(Arguments &Command) const;
   llvm::Error addCudaFileFlags(Arguments &Command, const Input &Source);
@@ -42,6 +43,8 @@ private:
   const Commands &Clang;
   const Options &Opts;
   Workspace &Work;
+  /// Gives device code the host's predefined macros. Empty until needed.
+  Arguments HostMacros;
 };
 
 } // namespace forge::cc

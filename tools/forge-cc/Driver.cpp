@@ -199,7 +199,10 @@ Error Driver::link(const std::string &Program) {
   Expected<Arguments> Objects = compileAll();
   if (!Objects)
     return Objects.takeError();
-  return Work.produce(Clang.link(*Objects), Program);
+  Expected<std::string> Output = Work.withoutPercent(Program);
+  if (!Output)
+    return Output.takeError();
+  return Work.produce(Clang.link(*Objects), *Output);
 }
 
 Expected<int> Driver::linkAndRun() {

@@ -155,6 +155,9 @@ void addLibrary(Options &O, StringRef Name) {
   if (is_contained({"cudart", "cudart_static", "cudadevrt", "culibos", "cuda"},
                    Name))
     O.LinkRuntime = true;
+  // GCC's runtime would know nothing of the threads that clang's code starts.
+  else if (Name == "gomp")
+    O.Inputs.push_back({"-lomp", Language::LinkerInput});
   else
     O.Inputs.push_back({("-l" + Name).str(), Language::LinkerInput});
 }

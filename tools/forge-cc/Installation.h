@@ -33,6 +33,9 @@ struct Installation {
   std::string overlayHeaders() const { return Prefix + "/lib/forge/overlay"; }
   /// Laid out as NVIDIA's toolkit is, for builds that want a CUDA_HOME.
   std::string toolkit() const { return Prefix + "/lib/forge/cuda"; }
+  std::string clangPlugin() const {
+    return Prefix + "/lib/forge/clang-plugin.so";
+  }
   std::string libraries() const { return Prefix + "/lib"; }
 
   std::string Prefix;

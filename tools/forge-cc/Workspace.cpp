@@ -2,8 +2,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "tools/forge-cc/Workspace.h"
+#include "tools/WriteFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
@@ -16,14 +18,39 @@ Workspace::~Workspace() {
     std::ignore = sys::fs::remove_directories(Folder);
 }
 
+/// LLVM's tools cannot make a temporary file in such a folder: they take each
+/// '%' for a random digit.
+static bool hasPercentInFolder(StringRef Path) {
+  return sys::path::parent_path(Path).contains('%');
+}
+
 Error Workspace::open() {
-  if (std::error_code EC = sys::fs::createUniqueDirectory("forge-cc", Folder))
-    return createStringError("cannot make a temporary folder: " + EC.message());
+  SmallString<128> Prefix;
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Prefix);
+  sys::path::append(Prefix, "forge-cc");
+  std::ignore = sys::fs::make_absolute(Prefix);
+  if (hasPercentInFolder(Prefix))
+    Prefix = P_tmpdir "/forge-cc";
+  if (std::error_code EC = sys::fs::createUniqueDirectory(Prefix, Folder))
+    return createStringError("cannot make a temporary folder in '" +
+                             sys::path::parent_path(Prefix) +
+                             "': " + EC.message());
   return Error::success();
 }
 
 std::string Workspace::temporary(const Twine &Name) {
   return (Folder + "/" + Twine(Files++) + "-" + Name).str();
+}
+
+Expected<std::string> Workspace::withoutPercent(const std::string &Path) {
+  if (!hasPercentInFolder(Path))
+    return Path;
+  SmallString<128> Parent = sys::path::parent_path(Path);
+  std::ignore = sys::fs::make_absolute(Parent);
+  std::string Link = temporary("output");
+  if (std::error_code EC = sys::fs::create_link(Parent, Link))
+    return createFileError(Link, EC);
+  return (Link + "/" + sys::path::filename(Path)).str();
 }
 
 Expected<int> Workspace::exitStatusOf(const Arguments &Command) const {
@@ -53,15 +80,36 @@ Error Workspace::execute(const Arguments &Command) const {
   return *Status ? make_error<ReportedError>() : Error::success();
 }
 
-/// A tool that fails deletes its output, so a second link keeps the old one.
-/// The tool must see the real name, from which it derives those of side files.
+Expected<std::string> Workspace::outputOf(Arguments Command) {
+  std::string Path = temporary("output");
+  if (Error E = produce(std::move(Command), Path))
+    return E;
+  auto Text = MemoryBuffer::getFile(Path);
+  if (!Text)
+    return createFileError(Path, Text.getError());
+  return (*Text)->getBuffer().str();
+}
+
+/// Gives the file or symbolic link at \p Output the name \p Earlier.
+static std::error_code setAside(StringRef Output, StringRef Earlier) {
+  // A second link also outlasts an interrupt. It is no use where clang, for
+  // want of a temporary file, would write in place.
+  if (!hasPercentInFolder(Output) &&
+      !sys::fs::create_hard_link(Output, Earlier))
+    return {};
+  return sys::fs::rename(Output, Earlier);
+}
+
+/// A tool that fails deletes its output, so the old one is set aside. The tool
+/// must see the real name, from which it derives those of side files.
 Error Workspace::produce(Arguments Command, const std::string &Output) const {
   append_values(Command, "-o", Output);
-  std::string Earlier = (Output + "." + sys::path::filename(Folder)).str();
-  if (Opts.DryRun ||
-      sys::fs::get_file_type(Output, /*Follow=*/false) !=
-          sys::fs::file_type::regular_file ||
-      sys::fs::create_hard_link(Output, Earlier))
+  SmallString<256> Earlier = temporaryBeside(Output);
+  // A link in /dev, such as /dev/stdout, may lead to a regular file too.
+  bool IsDevice =
+      Output == "-" || sys::path::parent_path(Output) == "/dev" ||
+      (sys::fs::exists(Output) && !sys::fs::is_regular_file(Output));
+  if (Opts.DryRun || IsDevice || setAside(Output, Earlier))
     return execute(Command);
   FileRemover Cleanup(Earlier);
   sys::RemoveFileOnSignal(Earlier);

@@ -27,9 +27,13 @@ public:
   llvm::Error open();
   /// A new path in it.
   std::string temporary(const llvm::Twine &Name);
+  /// A path to the same file without a '%' in its folder, for the linker.
+  llvm::Expected<std::string> withoutPercent(const std::string &Path);
 
   llvm::Expected<int> exitStatusOf(const Arguments &Command) const;
   llvm::Error execute(const Arguments &Command) const;
+  /// For a tool that takes `-o`.
+  llvm::Expected<std::string> outputOf(Arguments Command);
   /// Adds `-o Output`. If the tool fails, an earlier output stays as it was.
   llvm::Error produce(Arguments Command, const std::string &Output) const;
 

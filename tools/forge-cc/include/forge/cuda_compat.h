@@ -10,6 +10,25 @@
 #define __CUDACC_VER_BUILD__ 0
 #define __FORGE__ 1
 
+#ifdef __CUDA_ARCH__
+// Clang's holds a long double, which on the device is a double.
+#define __CLANG_MAX_ALIGN_T_DEFINED
+typedef struct __attribute__((aligned(16))) {
+  char __bytes[32];
+} max_align_t;
+
+// Device code has the host's _OPENMP, but not the pragmas that omp.h then uses.
+#ifdef _OPENMP
+#pragma push_macro("_OPENMP")
+#undef _OPENMP
+#include <omp.h>
+#pragma pop_macro("_OPENMP")
+#endif
+#endif
+
+// Else the host's -ffast-math would loosen the device's fdividef.
+#define __CUDA_PREC_DIV 1
+
 #include "relaxed_atomics.h"
 
 // Clang reads NVIDIA's __vimax3_u32 and its like before it defines these, and
