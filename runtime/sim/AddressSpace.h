@@ -15,10 +15,13 @@ namespace forge::sim {
 struct Region {
   uint64_t Begin = 0, End = 0;
   bool Writable = false;
+  /// Pinned, registered or managed: across PCIe from the GPU.
+  bool OnHost = false;
 
-  static Region of(const void *Start, size_t Bytes, bool Writable) {
+  static Region of(const void *Start, size_t Bytes, bool Writable,
+                   bool OnHost = false) {
     auto Begin = reinterpret_cast<uint64_t>(Start);
-    return {Begin, Begin + Bytes, Writable};
+    return {Begin, Begin + Bytes, Writable, OnHost};
   }
   bool contains(uint64_t Address, uint64_t Bytes = 1) const {
     return Address >= Begin && Address < End && Bytes <= End - Address;

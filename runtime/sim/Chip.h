@@ -34,6 +34,12 @@ struct Chip {
   unsigned pipelines() const { return isCdna() ? 1 : 2; }
   bool hasUnifiedAccumulators() const { return isCdna() && Family != Cdna1; }
   bool packsWorkItemIds() const { return Family != Cdna1 && Family != Rdna2; }
+  /// One on each die, which holds stores until it is told to write them back.
+  bool hasSeveralL2s() const { return Family == Cdna3 || Family == Cdna4; }
+  /// Whether an atomic that PCIe cannot carry becomes a load and a store.
+  bool emulatesBusAtomics() const { return hasSeveralL2s() || Family == Rdna4; }
+  /// RDNA 3.5 waits for a transcendental's result, and RDNA 3 does not.
+  bool hasTransUseHazard() const { return Name.starts_with("gfx110"); }
   bool hasFnuzFloats() const { return Family == Cdna3; }
 };
 

@@ -23,11 +23,13 @@ struct Instruction {
   /// For how long a vector or matrix instruction occupies its unit.
   unsigned Cycles = 0;
   unsigned Flops = 0;
+  Footprint Touches;
   std::string Text;
 };
 
 // Each returns false, having taken nothing, if the mnemonic is not one of its.
 bool decodeControl(Statement &S, Instruction &I);
+bool decodeCacheControl(Statement &S, Instruction &I);
 bool decodeScalarAlu(Statement &S, Instruction &I);
 bool decodeScalarLoad(Statement &S, Instruction &I);
 bool decodeCrossLane(Statement &S, Instruction &I);

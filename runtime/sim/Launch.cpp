@@ -275,6 +275,8 @@ void Launch::start(Block &B, uint64_t Number) const {
           uint32_t(Number / Grid[0] / Grid[1])};
   B.LiveWaves = WavesPerBlock;
   B.WavesAtBarrier = B.BarriersCompleted = 0;
+  B.ComputeUnit = Number % Chip::ComputeUnits;
+  B.BusyLds.clear();
   B.Lds.resize(LdsBytes);
   fillWithGarbage(B.Lds.data(), LdsBytes, Number);
 
@@ -286,7 +288,11 @@ void Launch::start(Block &B, uint64_t Number) const {
     W.AllLanes = maskTrailingOnes<uint64_t>(W.Lanes);
     W.Pc = Kernel.Entry;
     W.Status = Wave::State::Yielded;
-    W.BarriersAwaited = W.LdsStoreAge = 0;
+    W.BarriersAwaited = 0;
+    W.FirstAccumulator = Kernel.FirstAccumulator;
+    W.Waits.start(Code.Gpu, Kernel.VectorRegisters);
+    W.Departures.clear();
+    W.Recent.clear();
 
     size_t Variant = Number * WavesPerBlock + Index;
     W.Vectors.resize(Kernel.VectorRegisters);

@@ -72,6 +72,7 @@ private:
 };
 
 static void makeFault(Instruction &I, std::string Reason) {
+  I.Touches = {};
   I.Run = [Reason = std::move(Reason)](Wave &W) {
     W.fault(Failure::IllegalInstruction, Reason);
   };
@@ -85,18 +86,23 @@ std::string decode(Instruction &I, uint32_t FirstWord, const Chip &Gpu,
     Statement Other(Second, FirstWord, Gpu, Kernel);
     decodeDualIssue(S, Other, I);
     S.reject(Other.problem());
+    I.Touches.add(S);
+    I.Touches.add(Other);
     return S.problem();
   }
-  for (auto *Decoder :
-       {decodeVectorAlu, decodeScalarAlu, decodeControl, decodeScalarLoad,
-        decodeCrossLane, decodeMatrix, decodeVectorMemory, decodeLds})
-    if (Decoder(S, I))
+  for (auto *Decoder : {decodeVectorAlu, decodeScalarAlu, decodeControl,
+                        decodeCacheControl, decodeScalarLoad, decodeCrossLane,
+                        decodeMatrix, decodeVectorMemory, decodeLds})
+    if (Decoder(S, I)) {
+      I.Touches.add(S);
       return S.problem();
+    }
   return "unknown opcode";
 }
 
 Program::Program(const Chip &Gpu, const KernelInfo &Kernel)
     : Gpu(Gpu), Kernel(Kernel),
+      Hazards(Gpu, (Kernel.Code.End - Kernel.Code.Begin) / 4),
       Known((Kernel.Code.End - Kernel.Code.Begin) / 4),
       Reader(std::make_unique<Disassembler>(Gpu)) {
   makeFault(OutsideCode, "a jump left the kernel's code");

@@ -4,7 +4,7 @@
 #ifndef FORGE_RUNTIME_SIM_PROGRAM_H
 #define FORGE_RUNTIME_SIM_PROGRAM_H
 
-#include "runtime/sim/Instruction.h"
+#include "runtime/sim/checks/Hazards.h"
 #include <atomic>
 #include <deque>
 #include <mutex>
@@ -28,6 +28,7 @@ public:
 
   const Chip &Gpu;
   const KernelInfo &Kernel;
+  HazardCheck Hazards;
 
 private:
   class Disassembler;

@@ -5,6 +5,7 @@
 
 #include "runtime/sim/Scheduler.h"
 #include "runtime/sim/Profiler.h"
+#include "runtime/sim/checks/Caches.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Threading.h"
@@ -31,12 +32,21 @@ struct Grid {
   std::mutex Lock;
   std::optional<Fault> FirstFault;
   Profiler Totals{Job};
+  StoresInFlight InFlight;
+  /// They outlive their threads, since only the launch's end writes them back.
+  std::deque<Caches> Cached;
+
+  Caches &addCaches() {
+    std::lock_guard Guard(Lock);
+    return Cached.emplace_back(Job.Code.Gpu, Job.Code.Kernel, InFlight);
+  }
 };
 
 class Worker {
 public:
   explicit Worker(Grid &Shared)
-      : Shared(Shared), Job(Shared.Job), Regions(Shared.Memory) {
+      : Shared(Shared), Job(Shared.Job), Regions(Shared.Memory),
+        Cached(Shared.addCaches()) {
     if (Shared.Options.OnProfile)
       Profile.emplace(Job);
   }
@@ -58,6 +68,7 @@ private:
   Grid &Shared;
   const Launch &Job;
   RegionCache Regions;
+  Caches &Cached;
   std::optional<Profiler> Profile;
   /// Blocks that have ended keep their storage, for the next.
   std::list<Resident> Running, Spare;
@@ -109,6 +120,7 @@ bool Worker::admitBlock() {
                 32);
   for (Wave &W : R.State.Waves) {
     W.Regions = &Regions;
+    W.Cached = &Cached;
     W.Watch = nullptr;
     W.Profile = Profile ? &*Profile : nullptr;
   }
@@ -125,10 +137,12 @@ void Worker::runTurn(Wave &W, unsigned Instructions) {
     Pc = W.Pc;
     const Instruction &I = Code.at(Pc);
     W.Pc = Pc + I.Size;
-    I.Run(W);
+    if (W.Waits.admit(W, I.Touches) && Code.Hazards.admit(W, I))
+      I.Run(W);
     if (W.Profile)
       W.Profile->count(W, I, Pc);
   } while (W.Status == Wave::State::Running && --Instructions);
+  Cached.afterTurn(W);
   if (W.Status == Wave::State::Faulted)
     stop(W, Pc, W.Problem);
 }
@@ -184,9 +198,10 @@ void Worker::run() {
         admitBlock())
       Best = Activity::Working;
     if (!Shared.Stopped && Self.report(Best))
-      stopDeadlocked(Running.front().State,
-                     "the waves that can run are in a loop, and nothing "
-                     "changes the memory that they read");
+      stopDeadlocked(
+          Running.front().State,
+          "the waves that can run are in a loop, and nothing "
+          "changes the memory that they read, unless a cache hides the change");
   }
   if (Profile) {
     std::lock_guard Guard(Shared.Lock);
@@ -206,6 +221,8 @@ std::optional<Fault> runLaunch(const Launch &Job, AddressSpace &Memory,
   Work();
   for (std::thread &Helper : Helpers)
     Helper.join();
+  for (Caches &Cached : Shared.Cached)
+    Cached.writeBackAll();
   Memory.remove(Job.constants().Begin);
 
   if (Options.OnProfile && !Shared.FirstFault)

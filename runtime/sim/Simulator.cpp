@@ -133,7 +133,8 @@ Expected<void *> Simulator::allocate(size_t Bytes, MemoryKind Kind) {
     return Pages.takeError();
   void *Address = Pages->base();
   Allocations.emplace(Address, Allocation{std::move(*Pages), Bytes, Kind});
-  Memory.add(Region::of(Address, Bytes, /*Writable=*/true));
+  Memory.add(Region::of(Address, Bytes, /*Writable=*/true,
+                        /*OnHost=*/Kind != MemoryKind::Device));
   FreeBytes -= Bytes;
   return Address;
 }
@@ -156,7 +157,8 @@ Error Simulator::deallocate(void *Address, MemoryKind Kind) {
 }
 
 Expected<void *> Simulator::mapHostMemory(void *Host, size_t Bytes) {
-  if (!Host || !Memory.add(Region::of(Host, Bytes, /*Writable=*/true)))
+  if (!Host ||
+      !Memory.add(Region::of(Host, Bytes, /*Writable=*/true, /*OnHost=*/true)))
     return fail(Failure::InvalidValue,
                 "the host memory is empty, or mapped already");
   return Host;

@@ -101,7 +101,7 @@ bool Statement::parseRegister(StringRef Token, Operand &Result) {
     if (!Numbers.consume_front(File.Prefix))
       continue;
     Result.HighHalf = Numbers.consume_back(".h");
-    Numbers.consume_back(".l");
+    Result.LowHalf = Numbers.consume_back(".l");
     auto [FirstText, LastText] = unwrap(Numbers, "[", "]")
                                      ? Numbers.split(':')
                                      : std::pair(Numbers, Numbers);
@@ -144,15 +144,17 @@ std::optional<Operand> Statement::parseOperand(StringRef Token) {
   return Result;
 }
 
-Operand Statement::takeOperand() {
-  if (operandsLeft())
-    return Operands[NextOperand++];
-  reject("an operand is missing or unknown");
-  return {};
+Operand Statement::takeOperand(Tags How) {
+  if (!operandsLeft()) {
+    reject("an operand is missing or unknown");
+    return {};
+  }
+  addUse(Operands[NextOperand], How);
+  return Operands[NextOperand++];
 }
 
-unsigned Statement::takeVector(unsigned Count) {
-  Operand Taken = takeOperand();
+unsigned Statement::takeVector(unsigned Count, Tags How) {
+  Operand Taken = takeOperand(How);
   if (Taken.Kind != Operand::Vector || Taken.Count != Count || Taken.Negate ||
       Taken.Absolute || Taken.HighHalf)
     reject("an operand is not the plain vector registers expected");
@@ -160,7 +162,7 @@ unsigned Statement::takeVector(unsigned Count) {
 }
 
 Operand Statement::takeScalarDestination() {
-  Operand Taken = takeOperand();
+  Operand Taken = takeOperand(tag::Written);
   if (Taken.Kind == Operand::Scalar && Taken.Index == Zero)
     Taken.Index = Discard;
   else if (Taken.Kind != Operand::Scalar || Taken.Index >= SharedBase)

@@ -8,6 +8,7 @@
 #define FORGE_RUNTIME_SIM_STATEMENT_H
 
 #include "runtime/sim/CodeObject.h"
+#include "runtime/sim/checks/Footprint.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/Twine.h"
 #include <optional>
@@ -24,7 +25,8 @@ struct Operand {
     Literal
   };
   Form Kind = Off;
-  bool Negate = false, Absolute = false, SignExtend = false, HighHalf = false;
+  bool Negate = false, Absolute = false, SignExtend = false, LowHalf = false,
+       HighHalf = false;
   /// A place in Wave::Scalars or Wave::Vectors, and a number of registers.
   uint16_t Index = 0, Count = 0;
   int64_t Integer = 0;
@@ -32,6 +34,9 @@ struct Operand {
 
   static Operand scalar(unsigned Slot, unsigned Count = 1) {
     return {.Kind = Scalar, .Index = uint16_t(Slot), .Count = uint16_t(Count)};
+  }
+  static Operand vector(unsigned Index, unsigned Count) {
+    return {.Kind = Vector, .Index = uint16_t(Index), .Count = uint16_t(Count)};
   }
   static Operand integer(int64_t Value) {
     return {.Kind = InlineInteger, .Integer = Value};
@@ -55,13 +60,25 @@ public:
   bool HadSuffix = false;
   /// For the few fields that are simpler as bits than as printed.
   uint32_t FirstWord;
+  /// What the mnemonic does not say about the kind of instruction.
+  Tags Kind = 0;
 
   unsigned operandsLeft() const { return Operands.size() - NextOperand; }
-  Operand takeOperand();
+  Operand lastOperand() const {
+    return Operands.empty() ? Operand() : Operands.back();
+  }
+  /// How says what the instruction does with it, if it is a register.
+  Operand takeOperand(Tags How = tag::Read);
   /// The index of the next operand, which must be Count vector registers.
-  unsigned takeVector(unsigned Count = 1);
+  unsigned takeVector(unsigned Count = 1, Tags How = tag::Read);
   /// The next operand, which must be scalar registers that can be written.
   Operand takeScalarDestination();
+
+  /// For a register that is no operand, or that is used in a second way.
+  void addUse(const Operand &Register, Tags How) {
+    Uses.push_back({Register, How});
+  }
+  llvm::ArrayRef<std::pair<Operand, Tags>> uses() const { return Uses; }
 
   /// What follows "name:" or stands in "name(...)". Empty for a bare name.
   std::optional<llvm::StringRef> takeModifier(llvm::StringRef Name);
@@ -86,6 +103,7 @@ private:
   const KernelInfo &Kernel;
   llvm::SmallVector<Operand, 6> Operands;
   unsigned NextOperand = 0;
+  llvm::SmallVector<std::pair<Operand, Tags>, 6> Uses;
   llvm::SmallVector<llvm::StringRef, 6> Modifiers;
   std::string Rejection;
 };

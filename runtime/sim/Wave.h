@@ -7,11 +7,16 @@
 #include "runtime/device/Device.h"
 #include "runtime/sim/AddressSpace.h"
 #include "runtime/sim/Chip.h"
+#include "runtime/sim/checks/LdsInFlight.h"
+#include "runtime/sim/checks/RecentInstructions.h"
+#include "runtime/sim/checks/Scoreboard.h"
 #include <cstring>
+#include <deque>
 #include <vector>
 
 namespace forge::sim {
 
+class Caches;
 class Profiler;
 class ProgressWatch;
 struct Block;
@@ -58,12 +63,15 @@ enum DenormalMode : uint32_t { KeepInputs = 1, KeepOutputs = 2 };
 /// The upper halves of flat addresses of LDS and scratch. No host has them.
 constexpr uint32_t SharedAperture = 0x10000, PrivateAperture = 0x20000;
 
-/// The queues of operations in flight that a wave can wait on.
-enum Counter : uint8_t { Loads, Stores, LdsAccesses, ScalarLoads, Counters };
-
 struct Fault {
   Failure Kind;
   std::string Message;
+};
+
+/// A store that StoresInFlight knows by this name, until a wait covers it.
+struct Departure {
+  uint64_t Line, Name;
+  Scoreboard::Ticket Done;
 };
 
 struct Wave {
@@ -75,6 +83,7 @@ struct Wave {
   unsigned Lanes = 0;
   uint64_t AllLanes = 0;
   std::vector<VectorRegister> Vectors;
+  unsigned FirstAccumulator = 0;
   /// ScratchBytes for each lane in turn.
   std::unique_ptr<uint8_t[]> Scratch;
   uint32_t ScratchBytes = 0;
@@ -82,11 +91,21 @@ struct Wave {
   Block *Parent = nullptr;
   unsigned Index = 0;
   uint64_t BarriersAwaited = 0;
-  /// LDS accesses since the last store that no wait covers, that one included.
-  uint64_t LdsStoreAge = 0;
   Fault Problem;
 
+  Scoreboard Waits;
+  /// LastAccess is that of the latest vector memory instruction.
+  Scoreboard::Ticket LastAccess, LastLdsStore, LastWriteBack;
+  struct {
+    Scoreboard::Ticket Done;
+    uint64_t Offsets[MaxLanes], Active;
+    unsigned Bytes;
+  } LastLdsLoad;
+  std::deque<Departure> Departures;
+  RecentInstructions Recent;
+
   RegionCache *Regions = nullptr;
+  Caches *Cached = nullptr;
   /// Null unless the launch is profiled.
   Profiler *Profile = nullptr;
   /// Null unless the block is suspected of spinning.
@@ -124,15 +143,23 @@ struct Wave {
       Problem = {Kind, Message.str()};
     Status = State::Faulted;
   }
-  void noteLdsAccess(bool Writes) {
-    LdsStoreAge = Writes ? 1 : LdsStoreAge + (LdsStoreAge != 0);
-  }
+
+  /// The place is that of a RegisterUse.
+  std::string registerName(unsigned Place) const;
+  // These return false after a fault.
+  /// For each part of an instruction that has joined the LDS queue.
+  bool accessLds(Scoreboard::Ticket Done, const LdsWords &Words);
+  bool arriveAtBarrier();
+  /// For an instruction that may tell other waves of this one's stores.
+  bool checkWriteBack();
 };
 
 struct Block {
   std::array<uint32_t, 3> Id = {};
   std::vector<Wave> Waves;
   std::vector<uint8_t> Lds;
+  LdsInFlight BusyLds;
+  unsigned ComputeUnit = 0;
   unsigned LiveWaves = 0, WavesAtBarrier = 0;
   uint64_t BarriersCompleted = 0;
 

@@ -3,6 +3,7 @@
 
 #include "runtime/sim/Profiler.h"
 #include "runtime/sim/Progress.h"
+#include "runtime/sim/checks/Caches.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
@@ -29,6 +30,11 @@ template <ScalarSlot Slot, bool Any>
 static bool hasLanes(const Wave &W) {
   return (W.mask(Slot) != 0) == Any;
 }
+template <bool Any>
+static void decodeBranchOnVcc(Statement &S, Instruction &I) {
+  S.addUse(Operand::scalar(Vcc, S.Gpu.waveLanes() / 32), tag::Read);
+  decodeBranch<hasLanes<Vcc, Any>>(S, I);
+}
 
 static void decodeJump(Statement &S, Instruction &I) {
   unsigned Link = S.Mnemonic == "s_setpc_b64" ? uint16_t(Discard)
@@ -48,6 +54,7 @@ static void decodeJump(Statement &S, Instruction &I) {
 static void decodeEnd(Statement &S, Instruction &I) {
   I.Run = [](Wave &W) {
     W.Status = Wave::State::Ended;
+    W.Waits.waitForAll();
     --W.Parent->LiveWaves;
     W.Parent->updateBarrier();
   };
@@ -67,9 +74,8 @@ static void decodeBarrier(Statement &S, Instruction &I) {
   if (Signals != Waits && int16_t(S.takeOperand().Integer) != -1)
     S.reject("only the block's own barrier exists");
   I.Run = [=](Wave &W) {
-    if (Signals && W.LdsStoreAge)
-      return W.fault(Failure::LaunchFailure,
-                     "a barrier was reached with an LDS store not waited for");
+    if (Signals && !W.arriveAtBarrier())
+      return;
     W.Parent->WavesAtBarrier += Signals;
     W.Parent->updateBarrier();
     W.BarriersAwaited += Waits;
@@ -112,12 +118,11 @@ static void decodeWait(Statement &S, Instruction &I) {
   I.Executor = Unit::None;
   I.Run = [All = takeWaitLimits(S)](Wave &W) {
     for (auto [Queue, Limit] : All) {
-      // LDS accesses end in order.
-      if (Queue == LdsAccesses && W.LdsStoreAge > Limit)
-        W.LdsStoreAge = 0;
+      W.Waits.wait(Queue, Limit);
       if (W.Profile)
         W.Profile->countWait(Queue, Limit);
     }
+    W.Cached->afterWait(W);
   };
 }
 
@@ -125,12 +130,6 @@ static void decodeHint(Statement &S, Instruction &I) {
   S.takeRest();
   I.Executor = Unit::None;
   I.Run = [](Wave &) {};
-}
-
-/// There are no caches, but the host may order a store after a later load.
-static void decodeCacheControl(Statement &S, Instruction &I) {
-  S.takeRest();
-  I.Run = [](Wave &) { std::atomic_thread_fence(std::memory_order_seq_cst); };
 }
 
 static void decodeSleep(Statement &S, Instruction &I) {
@@ -156,7 +155,10 @@ static void decodeClock(Statement &S, Instruction &I) {
   if (S.Mnemonic == "s_sendmsg_rtn_b64" &&
       S.takeModifier("sendmsg") != "MSG_RTN_GET_REALTIME")
     S.reject("unknown message");
-  I.Run = [=](Wave &W) { W.setPair(To, readClock(W, Tick)); };
+  I.Run = [=](Wave &W) {
+    W.setPair(To, readClock(W, Tick));
+    W.Waits.issue(ScalarLoads);
+  };
 }
 
 static void decodeMessage(Statement &S, Instruction &I) {
@@ -168,13 +170,15 @@ static void decodeMessage(Statement &S, Instruction &I) {
 namespace {
 /// Bits of a hardware register, as s_getreg and s_setreg name them.
 struct HardwareField {
-  explicit HardwareField(Statement &S)
+  HardwareField(Statement &S, Tags How)
       : Name(S.takeModifier("hwreg").value_or("").split(',').first),
         Shift(S.FirstWord >> 6 & 31),
         Mask(maskTrailingOnes<uint32_t>((S.FirstWord >> 11 & 31) + 1)
              << Shift) {
     Name.consume_front("HW_REG_");
     Name.consume_front("WAVE_");
+    if (Name == "MODE")
+      S.addUse(Operand::scalar(Mode), How);
   }
   StringRef Name;
   unsigned Shift;
@@ -185,7 +189,7 @@ struct HardwareField {
 static void decodeGetRegister(Statement &S, Instruction &I) {
   using Reader = uint32_t (*)(Wave &);
   unsigned To = S.takeScalarDestination().Index;
-  HardwareField Field(S);
+  HardwareField Field(S, tag::Read);
   Reader Read =
       StringSwitch<Reader>(Field.Name)
           .Case("MODE", [](Wave &W) { return W.Scalars[Mode]; })
@@ -213,7 +217,7 @@ static void setField(Instruction &I, unsigned Slot, uint32_t Mask,
 }
 
 static void decodeSetRegister(Statement &S, Instruction &I) {
-  HardwareField Field(S);
+  HardwareField Field(S, tag::Written);
   unsigned Slot = StringSwitch<unsigned>(Field.Name)
                       .Case("MODE", Mode)
                       .Case("FLAT_SCR_LO", FlatScratch)
@@ -251,8 +255,8 @@ bool decodeControl(Statement &S, Instruction &I) {
       {"s_branch", decodeBranch<always>},
       {"s_cbranch_scc0", decodeBranch<sccIs<false>>},
       {"s_cbranch_scc1", decodeBranch<sccIs<true>>},
-      {"s_cbranch_vccz", decodeBranch<hasLanes<Vcc, false>>},
-      {"s_cbranch_vccnz", decodeBranch<hasLanes<Vcc, true>>},
+      {"s_cbranch_vccz", decodeBranchOnVcc<false>},
+      {"s_cbranch_vccnz", decodeBranchOnVcc<true>},
       {"s_cbranch_execz", decodeBranch<hasLanes<Exec, false>>},
       {"s_cbranch_execnz", decodeBranch<hasLanes<Exec, true>>},
       {"s_getpc_b64 s_setpc_b64 s_swappc_b64 s_call_b64", decodeJump},
@@ -269,10 +273,6 @@ bool decodeControl(Statement &S, Instruction &I) {
        "s_inst_prefetch s_set_inst_prefetch_distance s_prefetch_inst "
        "s_prefetch_inst_pc_rel s_prefetch_data s_wakeup s_icache_inv",
        decodeHint},
-      {"buffer_wbinvl1 buffer_wbinvl1_vol buffer_wbl2 buffer_invl2 buffer_inv "
-       "buffer_gl0_inv buffer_gl1_inv global_inv global_wb global_wbinv "
-       "s_dcache_inv s_dcache_wb s_gl1_inv",
-       decodeCacheControl},
       {"s_sleep s_sleep_var", decodeSleep},
       {"s_memtime s_memrealtime s_sendmsg_rtn_b64", decodeClock},
       {"s_sendmsg", decodeMessage},

@@ -73,6 +73,7 @@ std::optional<LanePermutation> takeDpp(Statement &S) {
   LanePermutation Dpp;
   if (!takeDppControl(S, Dpp))
     return std::nullopt;
+  S.Kind |= tag::Dpp;
   Dpp.ReadZero |= S.takeFlag("bound_ctrl");
   Dpp.FetchInactive = S.takeFlag("fi");
   unsigned Rows = S.takeNumber("row_mask").value_or(15);
@@ -93,7 +94,7 @@ static void permute(Wave &W, const LanePermutation &Map, unsigned From,
 
 static void decodeReadLane(Statement &S, Instruction &I) {
   unsigned To = S.takeScalarDestination().Index, From = S.takeVector();
-  ScalarSource Lane(S, S.takeOperand());
+  ScalarSource Lane(S, S.takeOperand(tag::Read | tag::LaneSelect));
   I.Run = [=](Wave &W) {
     W.Scalars[To] = W.vector(From)[Lane.read(W) % W.Lanes];
   };
@@ -109,8 +110,9 @@ static void decodeReadFirstLane(Statement &S, Instruction &I) {
 }
 
 static void decodeWriteLane(Statement &S, Instruction &I) {
-  unsigned To = S.takeVector();
-  ScalarSource Value(S, S.takeOperand()), Lane(S, S.takeOperand());
+  unsigned To = S.takeVector(1, tag::Written);
+  ScalarSource Value(S, S.takeOperand()),
+      Lane(S, S.takeOperand(tag::Read | tag::LaneSelect));
   I.CrossesLanes = false;
   I.Run = [=](Wave &W) {
     W.vector(To)[Lane.read(W) % W.Lanes] = Value.read(W);
@@ -118,7 +120,7 @@ static void decodeWriteLane(Statement &S, Instruction &I) {
 }
 
 static void decodePermlane16(Statement &S, Instruction &I) {
-  unsigned To = S.takeVector(), From = S.takeVector();
+  unsigned To = S.takeVector(1, tag::Written), From = S.takeVector();
   unsigned OtherRow = S.Mnemonic.contains("x16") ? 16 : 0;
   std::optional<unsigned> PerLane;
   ScalarSource Low, High;
@@ -144,7 +146,8 @@ static void decodePermlane16(Statement &S, Instruction &I) {
 
 /// Swaps the odd groups of lanes of one register with the even ones of another.
 static void decodePermlaneSwap(Statement &S, Instruction &I) {
-  unsigned First = S.takeVector(), Second = S.takeVector();
+  unsigned First = S.takeVector(1, tag::Read | tag::Written),
+           Second = S.takeVector(1, tag::Read | tag::Written);
   unsigned Group = S.Mnemonic.contains("16") ? 16 : 32;
   uint64_t Odd = Group == 16 ? 0xffff0000ffff0000 : 0xffffffff00000000;
   LanePermutation Up{.Writable = Odd,
@@ -180,13 +183,13 @@ static unsigned swizzleSource(unsigned Lane, unsigned Pattern) {
 }
 
 static void useCrossbar(Wave &W) {
-  W.noteLdsAccess(/*Writes=*/false);
+  W.Waits.issue(LdsAccesses);
   if (W.Profile)
     W.Profile->countLdsPermute();
 }
 
 static void decodeSwizzle(Statement &S, Instruction &I) {
-  unsigned To = S.takeVector(), From = S.takeVector();
+  unsigned To = S.takeVector(1, tag::Written), From = S.takeVector();
   S.takeModifier("offset");
   LanePermutation Map{.ReadZero = true};
   for (auto [Lane, Source] : enumerate(Map.From))
@@ -198,7 +201,8 @@ static void decodeSwizzle(Statement &S, Instruction &I) {
 }
 
 static void decodeBackwardPermute(Statement &S, Instruction &I) {
-  unsigned To = S.takeVector(), Address = S.takeVector(), From = S.takeVector();
+  unsigned To = S.takeVector(1, tag::Written), Address = S.takeVector(),
+           From = S.takeVector();
   unsigned Offset = S.takeNumber("offset").value_or(0);
   bool FetchInactive = S.Mnemonic.contains("_fi");
   I.Run = [=](Wave &W) {
@@ -211,7 +215,8 @@ static void decodeBackwardPermute(Statement &S, Instruction &I) {
 }
 
 static void decodeForwardPermute(Statement &S, Instruction &I) {
-  unsigned To = S.takeVector(), Address = S.takeVector(), From = S.takeVector();
+  unsigned To = S.takeVector(1, tag::Written), Address = S.takeVector(),
+           From = S.takeVector();
   unsigned Offset = S.takeNumber("offset").value_or(0);
   I.Run = [=](Wave &W) {
     LanePermutation Map{.ReadZero = true};

@@ -23,15 +23,16 @@ struct LdsAccess {
         Addresses[Part][Lane] = Base[Lane] + Offsets[Part];
 
     const Transfer &First = Parts.front();
-    W.noteLdsAccess(First.writes());
+    Scoreboard::Ticket Done = W.Waits.issue(LdsAccesses);
     if (W.Profile)
       W.Profile->countLds(
           ArrayRef<const uint64_t *>{Addresses[0], Addresses[1]}.take_front(
               Parts.size()),
           Active, First.Bytes, First.reads(), First.writes());
     for (auto [Part, Host] : zip(Parts, Addresses))
-      if (Part.resolveLds(W, Host, Active))
-        Part.perform(W, Host, Active, Active);
+      if (W.accessLds(Done, {Host, Active, Part.Bytes, Part.writes()}) &&
+          Part.resolveLds(W, Host, Active))
+        Part.perform(W, Host, Active, Active, /*Global=*/0);
   }
 };
 
@@ -44,7 +45,7 @@ static void decodeAtomic(Statement &S, Instruction &I, StringRef Name,
              .Operation = Operation,
              .Returns = Returns};
   if (Returns)
-    T.Result = S.takeVector(T.words());
+    T.Result = S.takeVector(T.words(), tag::Written);
   unsigned Address = S.takeVector();
   T.Data = S.takeVector(T.words());
   if (Operation.TakesOther)
@@ -78,13 +79,14 @@ static bool decodeLoadOrStore(Statement &S, Instruction &I, StringRef Name,
 
   LdsAccess Access;
   unsigned Parts = 1 + IsDouble;
-  unsigned Result =
-      T.Kind == Transfer::Load ? S.takeVector(Parts * T.words()) : 0;
+  unsigned Result = T.Kind == Transfer::Load
+                        ? S.takeVector(Parts * T.words(), T.resultUse())
+                        : 0;
   Access.Address = S.takeVector();
   for (unsigned Part = 0; Part < Parts; ++Part) {
     T.Result = Result + Part * T.words();
     if (T.Kind == Transfer::Store)
-      T.Data = S.takeVector(T.words());
+      T.Data = S.takeVector(T.words(), T.dataUse());
     Access.Parts.push_back(T);
     Access.Offsets[Part] =
         IsDouble ? S.takeNumber(Part ? "offset1" : "offset0").value_or(0) *

@@ -123,7 +123,9 @@ static void layOut(const Chip &Gpu, MatrixProduct &P) {
 
 static void takeFragments(Statement &S, MatrixProduct &P) {
   for (Fragment *Part : {&P.D, &P.A, &P.B, &P.C}) {
-    Operand &Where = Part->Where = S.takeOperand();
+    Operand &Where = Part->Where = S.takeOperand(
+        Part == &P.D ? tag::Written
+                     : tag::Read | (Part == &P.C ? tag::Addend : tag::Factor));
     if (!(Part == &P.C && Where.isConstant()) &&
         (Where.Kind != Operand::Vector ||
          Where.Count * 32 != Part->Slots * Part->Stride))

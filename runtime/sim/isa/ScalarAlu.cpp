@@ -249,6 +249,7 @@ static void write(Wave &W, unsigned Slot, bool Wide, U64 Value) {
 static void decodeRelativeMove(Statement &S, Instruction &Decoded) {
   Operand To = S.takeScalarDestination(), From = S.takeOperand();
   bool Wide = S.Mnemonic.ends_with("64");
+  S.addUse(Operand::scalar(M0), tag::Read | tag::LaneSelect);
   if (S.Mnemonic.starts_with("s_movrels"))
     Decoded.Run = [=](Wave &W) {
       U64 Slot = U64(From.Index) + W.Scalars[M0];

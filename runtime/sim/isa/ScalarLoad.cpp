@@ -3,18 +3,17 @@
 
 #include "runtime/sim/Profiler.h"
 #include "runtime/sim/Progress.h"
-#include "runtime/sim/isa/Transfer.h"
+#include "runtime/sim/checks/Caches.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
 namespace forge::sim {
 
-[[clang::no_sanitize("thread")]] static void load(Wave &W, uint64_t Address,
-                                                  unsigned Bytes, unsigned To) {
+[[clang::no_sanitize("thread")]] static void
+load(Wave &W, uint64_t Address, unsigned Bytes, unsigned To, bool IsCached) {
   // The compiler widens a scalar load as far as its alignment makes safe, so
   // it may run on to the end of the allocation's last cache line.
-  constexpr unsigned LineBytes = 64;
   const Region &Holder = W.Regions->find(Address);
   if (!Holder.contains(Address) ||
       Address + Bytes > alignTo(Holder.End, LineBytes))
@@ -26,7 +25,11 @@ namespace forge::sim {
         formatv("misaligned address: the wave loads {0} bytes at {1:x}", Bytes,
                 Address));
   W.Scalars[To] = 0;
-  std::memcpy(W.Scalars + To, reinterpret_cast<const void *>(Address), Bytes);
+  if (IsCached && Holder.Writable)
+    W.Cached->loadScalars(Address, Bytes, W.Scalars + To);
+  else
+    std::memcpy(W.Scalars + To, reinterpret_cast<const void *>(Address), Bytes);
+  W.Waits.issue(ScalarLoads);
   if (W.Watch)
     W.Watch->sawRead(
         hash_combine(Address, ArrayRef(W.Scalars + To, divideCeil(Bytes, 4u))));
@@ -44,16 +47,17 @@ bool decodeScalarLoad(Statement &S, Instruction &I) {
   Operand Third = S.takeOperand();
   ScalarSource Register(S, Third.isConstant() ? Operand() : Third);
   int64_t Offset = Third.Integer + S.takeNumber("offset").value_or(0);
-  takeCachePolicy(S);
 
   Transfer T;
+  takeCachePolicy(S, T);
   if (!T.setFormat(Format))
     T.Bytes = 4 * To.Count;
   if (T.words() != To.Count)
     S.reject("the destination has an unexpected size");
   I.Executor = Unit::Scalar;
-  I.Run = [=, Slot = To.Index, Bytes = T.Bytes, Signed = T.Signed](Wave &W) {
-    load(W, Base.read(W) + Register.read(W) + Offset, Bytes, Slot);
+  I.Run = [=, Slot = To.Index, Bytes = T.Bytes, Signed = T.Signed,
+           IsCached = T.Reach < Scope::Device](Wave &W) {
+    load(W, Base.read(W) + Register.read(W) + Offset, Bytes, Slot, IsCached);
     if (Signed)
       W.Scalars[Slot] = SignExtend32(W.Scalars[Slot], 8 * Bytes);
   };

@@ -3,6 +3,7 @@
 
 #include "runtime/sim/isa/Transfer.h"
 #include "runtime/sim/Progress.h"
+#include "runtime/sim/checks/Caches.h"
 #include "llvm/ADT/Hashing.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -36,15 +37,6 @@ bool Transfer::setFormat(StringRef Format) {
       return true;
     }
   return false;
-}
-
-bool takeCachePolicy(Statement &S) {
-  for (StringRef Name : {"slc", "dlc", "scc", "sc1", "nt", "scope"})
-    S.takeModifier(Name);
-  bool Returns = S.takeModifier("th").value_or("").contains("RETURN");
-  for (StringRef Name : {"glc", "sc0"})
-    Returns |= S.takeFlag(Name);
-  return Returns;
 }
 
 static std::string describe(const Transfer &T, unsigned Lane) {
@@ -93,6 +85,12 @@ bool Transfer::resolveGlobal(Wave &W, const uint64_t *Addresses,
     if (!Holder.contains(Addresses[Lane], Bytes) ||
         (writes() && !Holder.Writable)) {
       reportBadAddress(W, describe(*this, Lane), Addresses[Lane], Bytes);
+      return false;
+    }
+    if (Holder.OnHost && !FaultOnHost.empty()) {
+      W.fault(Failure::LaunchFailure,
+              formatv("PCIe cannot carry this atomic: {0} of host memory, {1}",
+                      describe(*this, Lane), FaultOnHost));
       return false;
     }
     Begin = Holder.Begin;
@@ -267,17 +265,23 @@ static uint64_t digest(const Wave &W, unsigned Bytes, const uint64_t *Host,
 }
 
 void Transfer::perform(Wave &W, const uint64_t *Host, uint64_t Active,
-                       uint64_t Shared) const {
+                       uint64_t Shared, uint64_t Global) const {
   bool Watched = W.Watch && Shared && !W.Watch->hasSeenProgress();
   uint64_t Before = Watched ? digest(W, Bytes, Host, Shared) : 0;
-  if (Kind == Load)
-    load(W, *this, Host, Active);
-  else if (Kind == Store)
-    store(W, *this, Host, Active);
-  else if (Bytes == 4)
-    update<uint32_t>(W, *this, Host, Active);
+  auto Move = [&](const uint64_t *At) {
+    if (Kind == Load)
+      load(W, *this, At, Active);
+    else if (Kind == Store)
+      store(W, *this, At, Active);
+    else if (Bytes == 4)
+      update<uint32_t>(W, *this, At, Active);
+    else
+      update<uint64_t>(W, *this, At, Active);
+  };
+  if (Global)
+    W.Cached->access(W, *this, Host, Global, Move);
   else
-    update<uint64_t>(W, *this, Host, Active);
+    Move(Host);
   if (Watched && reads())
     W.Watch->sawRead(Before);
   if (Watched && writes() && digest(W, Bytes, Host, Shared) != Before)

@@ -19,6 +19,10 @@ struct AtomicOp {
 /// Name is such as "add_u32", "smin_x2" or "cmpst_b64".
 std::optional<AtomicOp> findAtomic(llvm::StringRef Name, bool FlushesDenormals);
 
+/// Which caches an access must pass: none, those that only a part of its block
+/// shares, or all.
+enum class Scope : uint8_t { Wave, Block, Device, System };
+
 /// What an instruction does at each lane's address.
 struct Transfer {
   enum Direction : uint8_t { Load, Store, Atomic };
@@ -33,12 +37,27 @@ struct Transfer {
   unsigned TransposedBytes = 0, TransposedLanes = 0;
   AtomicOp Operation = {};
   bool Returns = true;
+  Scope Reach = Scope::Wave;
+  /// What goes wrong if this atomic is on host memory, if anything does.
+  llvm::StringRef FaultOnHost;
   /// Vector registers.
   unsigned Data = 0, Other = 0, Result = 0;
 
   unsigned words() const { return (Bytes + 3) / 4; }
   bool reads() const { return Kind != Store; }
   bool writes() const { return Kind != Load; }
+
+  /// What is done with the registers Data and Result.
+  Tags dataUse() const {
+    return tag::Read | (Half == HighHalf ? tag::HighHalf
+                        : Bytes <= 2     ? tag::LowHalf
+                                         : 0);
+  }
+  Tags resultUse() const {
+    return tag::Written | (Half == HighHalf  ? tag::HighHalf
+                           : Half == LowHalf ? tag::LowHalf
+                                             : 0);
+  }
 
   /// Reads a format such as "dwordx2", "i8", "ubyte_d16_hi" or "d16_b16".
   bool setFormat(llvm::StringRef Format);
@@ -49,14 +68,15 @@ struct Transfer {
   bool resolveLds(Wave &W, uint64_t *Addresses, uint64_t Active) const;
   bool resolveScratch(Wave &W, uint64_t *Addresses, uint64_t Active) const;
 
-  /// Shared lanes are those whose memory another wave can see.
-  void perform(Wave &W, const uint64_t *Host, uint64_t Active,
-               uint64_t Shared) const;
+  /// Shared lanes are those whose memory another wave can see. The global
+  /// ones among them go through the caches.
+  void perform(Wave &W, const uint64_t *Host, uint64_t Active, uint64_t Shared,
+               uint64_t Global) const;
 };
 
-/// Takes the modifiers that only steer caches. Returns whether they ask an
-/// atomic for the old value.
-bool takeCachePolicy(Statement &S);
+/// Takes the modifiers that steer caches, and that ask an atomic for the old
+/// value.
+void takeCachePolicy(Statement &S, Transfer &T);
 
 /// Faults, with what is known about the address.
 void reportBadAddress(Wave &W, const llvm::Twine &Access, uint64_t Address,

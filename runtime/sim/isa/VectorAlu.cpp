@@ -114,20 +114,31 @@ const VectorOp *VectorDecoder::findRow(StringRef Name) {
   return Op;
 }
 
+static Tags useOfSource(const VectorOp &Op, unsigned Index) {
+  if (Op.Sources[Index] == MaskBit)
+    return tag::Read | tag::LaneMask;
+  return tag::Read | (Index == 2 ? tag::Addend : 0);
+}
+
 void VectorDecoder::takeOperands(const VectorOp &Op, bool WritesExec) {
   if (Op.Result != NoType)
-    Target = Work.IsScalar ? S.takeScalarDestination() : S.takeOperand();
+    Target =
+        Work.IsScalar ? S.takeScalarDestination() : S.takeOperand(tag::Written);
   if (Op.HasFlag && Work.IsScalar)
     Flags.push_back(Scc);
   else if (Op.HasFlag && (!WritesExec || S.Gpu.isCdna()))
     Flags.push_back(S.takeScalarDestination().Index);
-  if (WritesExec)
+  if (WritesExec) {
     Flags.push_back(Exec);
+    S.addUse(Operand::scalar(Exec, 2), tag::Written);
+  }
 
   while (S.operandsLeft() && Inputs.size() < Op.Sources.size())
-    Inputs.push_back(S.takeOperand());
-  if (Op.Traits & ReadsDestination)
+    Inputs.push_back(S.takeOperand(useOfSource(Op, Inputs.size())));
+  if (Op.Traits & ReadsDestination) {
+    S.addUse(Target, tag::Read | tag::Addend);
     Inputs.push_back(Target);
+  }
   for (auto [Input, Kind] : zip(Inputs, Op.Sources))
     if ((Input.Negate || Input.Absolute) && !hasSign(Kind) &&
         !(Op.Traits & TakesSignModifiers))
@@ -192,8 +203,11 @@ void VectorDecoder::addImplicitSource(const VectorOp &Op, Step &Part) {
     Part.Sources.push_back(
         {.From = Place::Constant, .Kind = B32, .Value = Value});
   };
-  if (Op.Traits & ReadsVcc)
+  if (Op.Traits & ReadsVcc) {
     Part.Sources.push_back({Place::Scalar, MaskBit, Vcc});
+    S.addUse(Operand::scalar(Vcc, S.Gpu.waveLanes() / 32),
+             tag::Read | tag::LaneMask);
+  }
   if (Op.Traits & ReadsMode)
     Part.Sources.push_back({Place::Scalar, B32, Mode});
   if (Op.Traits & ReadsLaneId)
@@ -299,11 +313,17 @@ void VectorDecoder::decodePlain(const VectorOp &Op) {
     takeHalfSelection(Op, Part);
   takeSubwordFields(Part);
   takeOutputModifiers(Part.Result);
+  if (Part.Result.Shift)
+    S.addUse(Target, tag::Written | tag::Shifted);
   Work.Steps.push_back(Part);
 }
 
 void VectorDecoder::decodePacked(const VectorOp &Op) {
   PackedModifiers Packed(S, Op);
+  if (S.Gpu.Family == Cdna4 && S.Mnemonic == "v_pk_fma_f32" &&
+      !Packed.selectsHigh(0, 0) && Packed.selectsHigh(0, 1) &&
+      !Packed.selectsHigh(0, 2))
+    S.reject("gfx950 is reported to drop a term under op_sel:[0,1,0]");
   for (unsigned Half : {0, 1}) {
     Step Part = makeStep(Op, Op.Result);
     if (is16Bit(Op.Result))
@@ -326,7 +346,7 @@ void VectorDecoder::decodePacked(const VectorOp &Op) {
 }
 
 void VectorDecoder::decodePackedMove(const VectorOp &Move) {
-  Target = S.takeOperand();
+  Target = S.takeOperand(tag::Written);
   unsigned Select = S.takeBits("op_sel");
   S.takeBits("op_sel_hi");
   for (unsigned Half : {0, 1}) {
@@ -357,6 +377,8 @@ void VectorDecoder::decodeMixed(const VectorOp &Fma, StringRef Name) {
 }
 
 void VectorDecoder::decodeSwap(const VectorOp &Move) {
+  S.addUse(Target, tag::Read);
+  S.addUse(Inputs.front(), tag::Written);
   for (unsigned Direction = 0; Direction < 2; ++Direction) {
     decodePlain(Move);
     std::swap(Target, Inputs.front());

@@ -3,7 +3,7 @@
 
 #include "runtime/sim/Profiler.h"
 #include "runtime/sim/Progress.h"
-#include "runtime/sim/isa/Transfer.h"
+#include "runtime/sim/checks/Caches.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
@@ -25,11 +25,12 @@ struct MemoryAccess {
   bool WaveOffsetCountsInRange = false;
   /// The data goes to LDS, at M0, and not to registers.
   bool ToLds = false;
+  bool OnCdna = false;
 
   void operator()(Wave &W) const;
 
 private:
-  Counter queue() const { return T.Returns ? Loads : Stores; }
+  Counter queue() const { return T.Returns || OnCdna ? Loads : Stores; }
   void addresses(Wave &W, uint64_t Base, uint64_t *Out) const;
   void global(Wave &W, uint64_t *Addresses, uint64_t Active) const;
   void scratch(Wave &W, uint64_t *Addresses) const;
@@ -63,6 +64,8 @@ void MemoryAccess::copyToLds(Wave &W, const uint64_t *From,
     To[Lane] = (W.Scalars[M0] & 0x3fffc) + Offset + Lane * Stride;
   if (W.Profile)
     W.Profile->countLdsFill(Write.Bytes);
+  W.Parent->BusyLds.add(W, W.LastAccess,
+                        {To, W.exec(), Write.Bytes, /*AreWritten=*/true});
   if (!Write.resolveLds(W, To, W.exec()))
     return;
   forEachLane(W.exec(), [&](unsigned Lane) {
@@ -81,16 +84,17 @@ void MemoryAccess::global(Wave &W, uint64_t *Addresses, uint64_t Active) const {
   if (!T.resolveGlobal(W, Addresses, Active))
     return;
   if (ToLds)
-    copyToLds(W, Addresses, Active);
+    W.Cached->access(W, T, Addresses, Active,
+                     [&](const uint64_t *From) { copyToLds(W, From, Active); });
   else
-    T.perform(W, Addresses, Active, Active);
+    T.perform(W, Addresses, Active, Active, Active);
 }
 
 void MemoryAccess::scratch(Wave &W, uint64_t *Addresses) const {
   if (W.Profile)
     W.Profile->countScratch(Addresses, W.exec(), T.Bytes, queue());
   if (T.resolveScratch(W, Addresses, W.exec()))
-    T.perform(W, Addresses, W.exec(), /*Shared=*/0);
+    T.perform(W, Addresses, W.exec(), /*Shared=*/0, /*Global=*/0);
 }
 
 void MemoryAccess::flat(Wave &W, uint64_t *Addresses) const {
@@ -103,8 +107,17 @@ void MemoryAccess::flat(Wave &W, uint64_t *Addresses) const {
   });
   uint64_t InGlobal = Active & ~InLds & ~InScratch;
 
-  if (InLds)
-    W.noteLdsAccess(T.writes());
+  // It is in both queues. On CDNA it keeps its place only in those that it
+  // uses.
+  if (InLds && !W.accessLds(W.Waits.issue(LdsAccesses),
+                            {Addresses, InLds, T.Bytes, T.writes()}))
+    return;
+  if (!InLds && !OnCdna)
+    W.Waits.count(LdsAccesses);
+  if (InLds != Active || !Active)
+    W.LastAccess = W.Waits.issue(queue());
+  else if (!OnCdna)
+    W.Waits.count(queue());
   if (W.Profile && InLds)
     W.Profile->countLds({Addresses}, InLds, T.Bytes, T.reads(), T.writes());
   if (W.Profile && InScratch)
@@ -117,7 +130,7 @@ void MemoryAccess::flat(Wave &W, uint64_t *Addresses) const {
   if (T.resolveGlobal(W, Addresses, InGlobal) &&
       T.resolveLds(W, Addresses, InLds) &&
       T.resolveScratch(W, Addresses, InScratch))
-    T.perform(W, Addresses, Active, Active & ~InScratch);
+    T.perform(W, Addresses, Active, Active & ~InScratch, InGlobal);
 }
 
 void MemoryAccess::buffer(Wave &W, uint64_t *Addresses) const {
@@ -151,12 +164,14 @@ void MemoryAccess::buffer(Wave &W, uint64_t *Addresses) const {
     Transfer Clear = T;
     Clear.Kind = Transfer::Load;
     std::fill_n(Addresses, W.Lanes, reinterpret_cast<uint64_t>(Zeros));
-    Clear.perform(W, Addresses, W.exec() & ~Inside, /*Shared=*/0);
+    Clear.perform(W, Addresses, W.exec() & ~Inside, /*Shared=*/0, /*Global=*/0);
   }
 }
 
 void MemoryAccess::operator()(Wave &W) const {
   uint64_t Addresses[MaxLanes];
+  if (Where != Space::Flat)
+    W.LastAccess = W.Waits.issue(queue());
   if (Where == Space::Buffer)
     return buffer(W, Addresses);
   addresses(W, WaveOffset.read(W), Addresses);
@@ -193,18 +208,35 @@ static bool readOperation(StringRef Name, const Chip &Gpu,
   return T.setFormat(Name);
 }
 
+/// From "Hardware atomics operation support" in ROCm's documentation.
+static StringRef faultOnHost(StringRef Name, Scope Reach, const Chip &Gpu) {
+  if (listHas("add add_x2 add_u32 add_u64 swap swap_x2 swap_b32 swap_b64 "
+              "cmpswap cmpswap_x2 cmpswap_b32 cmpswap_b64",
+              Name.drop_front(strlen("atomic_"))))
+    return "";
+  if (!Gpu.emulatesBusAtomics())
+    return "where it does nothing";
+  return Reach == Scope::System ? "where it is not atomic at system scope" : "";
+}
+
 static void takeOperands(Statement &S, MemoryAccess &Access) {
   Transfer &T = Access.T;
+  bool IsBuffer = Access.Where == Space::Buffer;
+  // A buffer's last operand is its offset, and a register there delays it.
+  bool ReadsDataLate = !IsBuffer || S.lastOperand().isConstant();
   auto TakeData = [&] {
-    T.Data = S.takeVector(T.words() * (1 + T.Operation.TakesOther));
+    unsigned Words = T.words() * (1 + T.Operation.TakesOther);
+    T.Data = S.takeVector(
+        Words, T.dataUse() | (Words > 2 && ReadsDataLate ? tag::WideData : 0));
     T.Other = T.Data + T.words();
   };
-  bool IsBuffer = Access.Where == Space::Buffer;
   if (IsBuffer && T.writes()) {
     TakeData();
     T.Result = T.Data;
+    if (T.Returns)
+      S.addUse(Operand::vector(T.Result, T.words()), tag::Written);
   } else if (T.Returns && !Access.ToLds) {
-    T.Result = S.takeVector(T.words());
+    T.Result = S.takeVector(T.words(), T.resultUse());
   }
   Access.LaneOffset = S.takeOperand();
   if (IsBuffer) {
@@ -230,13 +262,16 @@ bool decodeVectorMemory(Statement &S, Instruction &I) {
   if (!Where || !readOperation(Name, S.Gpu, Access))
     return false;
 
-  bool WantsOldValue = takeCachePolicy(S);
+  takeCachePolicy(S, Access.T);
   if (Access.T.Kind == Transfer::Atomic)
-    Access.T.Returns = WantsOldValue;
+    Access.T.FaultOnHost = faultOnHost(Name, Access.T.Reach, S.Gpu);
+  Access.OnCdna = S.Gpu.isCdna();
   Access.ToLds |= S.takeFlag("lds");
   if (Access.ToLds &&
       (Where == Space::Scratch || Access.T.writes() || Access.T.Signed))
     S.reject("this form of copy to LDS is not simulated");
+  if (Access.ToLds)
+    S.addUse(Operand::scalar(M0), tag::Read);
   Access.Offset = S.takeNumber("offset").value_or(0);
   Access.WaveOffsetCountsInRange = !S.Gpu.isCdna();
   takeOperands(S, Access);

@@ -21,7 +21,7 @@ target_compile_definitions(SimTests PRIVATE KERNEL_DIR="${CMAKE_CURRENT_BINARY_D
 file(GLOB kernel_headers kernels/*.h)
 compile_kernels(Launch ${families} ${others})
 compile_kernels(Arithmetic ${families} gfx1150)
-foreach(name Lanes Memory Matrix)
+foreach(name Lanes Memory Matrix Waits Hazards Caches)
   compile_kernels(${name} ${families})
 endforeach()
 foreach(name Faults Progress Profile)

@@ -40,7 +40,7 @@ TEST_P(Faults, HostMemoryIsReachableOnlyWhileMapped) {
 
 TEST_P(Faults, FreedAndNullAddresses) {
   auto Freed = G.allocate<uint32_t>(1);
-  ASSERT_RUNS(G->deallocate(Freed.data(), MemoryKind::Managed));
+  ASSERT_RUNS(G->deallocate(Freed.data(), MemoryKind::Device));
   EXPECT_TRUE(G.run("store", grid(1, 1), Freed).is(Failure::IllegalAddress));
   EXPECT_TRUE(G.run("loadUniform", grid(1, 1), nullptr, Out)
                   .is(Failure::IllegalAddress, "s_load_"));

@@ -56,11 +56,10 @@ public:
 
   Device *operator->() { return Simulator.get(); }
 
-  /// Zeroed.
+  /// Zeroed. The host can reach any kind here.
   template <typename T>
-  std::span<T> allocate(size_t Count) {
-    void *Start = llvm::cantFail(
-        Simulator->allocate(Count * sizeof(T), MemoryKind::Managed));
+  std::span<T> allocate(size_t Count, MemoryKind Kind = MemoryKind::Device) {
+    void *Start = llvm::cantFail(Simulator->allocate(Count * sizeof(T), Kind));
     return {static_cast<T *>(Start), Count};
   }
   llvm::Expected<KernelHandle> find(llvm::StringRef Kernel) {

@@ -49,7 +49,8 @@ KERNEL dot(U32 A, U32 B, int C, int *Out) {
 
 #ifdef __gfx90a__
 KERNEL dotOfSelectedHalves(U32 A, U32 B, int *Out) {
-  asm("v_dot2_i32_i16 %0, %1, %2, 1 op_sel:[1,0,0] op_sel_hi:[0,0,1]"
+  asm("v_dot2_i32_i16 %0, %1, %2, 1 op_sel:[1,0,0] op_sel_hi:[0,0,1]\n"
+      "s_nop 2"
       : "=v"(*Out)
       : "v"(A), "v"(B));
 }
