@@ -16,14 +16,6 @@
 typedef struct __attribute__((aligned(16))) {
   char __bytes[32];
 } max_align_t;
-
-// Device code has the host's _OPENMP, but not the pragmas that omp.h then uses.
-#ifdef _OPENMP
-#pragma push_macro("_OPENMP")
-#undef _OPENMP
-#include <omp.h>
-#pragma pop_macro("_OPENMP")
-#endif
 #endif
 
 // Else the host's -ffast-math would loosen the device's fdividef.
@@ -35,6 +27,10 @@ typedef struct __attribute__((aligned(16))) {
 // they would compare as signed.
 static inline __attribute__((device)) unsigned max(unsigned, unsigned);
 static inline __attribute__((device)) unsigned min(unsigned, unsigned);
+
+// This would bring in clang's <new> before the device's malloc is declared.
+#pragma push_macro("__CUDACC_EXTENDED_LAMBDA__")
+#undef __CUDACC_EXTENDED_LAMBDA__
 
 // Clang includes more than nvcc does, which a flag such as -DN=8 would break.
 #pragma push_macro("N")
@@ -64,6 +60,7 @@ static inline __attribute__((device)) unsigned min(unsigned, unsigned);
 #pragma pop_macro("l")
 #pragma pop_macro("q")
 #pragma pop_macro("r")
+#pragma pop_macro("__CUDACC_EXTENDED_LAMBDA__")
 
 // nvcc includes these unasked.
 #include <assert.h>
@@ -71,6 +68,18 @@ static inline __attribute__((device)) unsigned min(unsigned, unsigned);
 #include <math.h>
 #include <stdio.h>
 #include <time.h>
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+#include <functional>
+#include <utility>
+#endif
+
+// Device code has the host's _OPENMP, but not the pragmas that omp.h then uses.
+#if defined(_OPENMP) && defined(__CUDA_ARCH__)
+#pragma push_macro("_OPENMP")
+#undef _OPENMP
+#include <omp.h>
+#pragma pop_macro("_OPENMP")
+#endif
 
 #include "builtin_atomics.h"
 #include "builtin_values.h"
