@@ -1,0 +1,161 @@
+"""Checks Forge on generated kernels, against a host model of CUDA's threads.
+
+Each kernel runs on gfx942, on one other family, and once more with one
+optimisation skipped. Its seed chooses the last two. Only that last run may be
+refused. forge-cc and forge-opt must be on PATH.
+"""
+
+import argparse
+import collections
+import concurrent.futures
+import dataclasses
+import itertools
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from generator import write_sources
+
+HERE = Path(__file__).resolve().parent
+TARGETS = ["gfx942", "gfx908", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"]
+KERNELS_IN_PROGRAM = 25
+# Beyond this for one program, a kernel is taken to hang.
+SECONDS = 600
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    seed: int
+    target: str
+    skipped: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.seed}:{TARGETS.index(self.target)}"
+
+
+def optimisations() -> list[str]:
+    usage = subprocess.check_output(["forge-opt", "--help"], text=True)
+    return re.findall(r"^ +\* ([\w-]+)", usage, re.MULTILINE)
+
+
+def runs_of(seed: int, skippable: list[str]) -> list[Run]:
+    choose = random.Random(f"runs of {seed}").choice
+    targets = [TARGETS[0], choose(TARGETS[1:])]
+    skipping = Run(seed, choose(targets), choose(skippable))
+    return [*(Run(seed, target) for target in targets), skipping]
+
+
+def compile_with_forge(*arguments: str | Path) -> None:
+    flags = ["-w", "-std=c++17", "-Xcompiler", "-fno-strict-aliasing", "-I", HERE]
+    subprocess.run(["forge-cc", *flags, *arguments], check=True)
+
+
+def build_harness(folder: Path) -> list[Path]:
+    objects = {name: folder / f"{name}.o" for name in ("Harness.cu", "Threads.cpp")}
+    for name, path in objects.items():
+        compile_with_forge("-O1", "-c", HERE / name, "-o", path)
+    return list(objects.values())
+
+
+def build(seeds: range, folder: Path, harness: list[Path]) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    compile_with_forge(
+        *write_sources(seeds, folder), *harness, "-o", folder / "program"
+    )
+    return folder / "program"
+
+
+def execute(program: Path, runs: list[Run]) -> dict[Run, str]:
+    """The verdicts on runs that skip the same optimisation."""
+    options = [os.environ.get("FORGE_OPTIONS", ""), "--no-cache"]
+    env = os.environ | {"FORGE_DEVICE": ",".join(f"sim:{name}" for name in TARGETS)}
+    if runs[0].skipped:
+        options.append(f"--skip={runs[0].skipped}")
+        env["FORGE_SIM_SEED"] = "1"
+    env["FORGE_OPTIONS"] = " ".join(options)
+    verdicts = {}
+    while left := [run for run in runs if run not in verdicts]:
+        command = ["timeout", str(SECONDS), program, *(run.name for run in left)]
+        done = subprocess.run(
+            command, env=env, capture_output=True, text=True, check=False
+        )
+        said = dict(line.split(" ", 1) for line in done.stdout.splitlines())
+        for run in left[: len(said)]:
+            verdicts[run] = said[run.name]
+            if verdicts[run].startswith(("failed", "refused")):
+                verdicts[run] += "\n" + done.stderr[-1000:]
+        if done.returncode not in (0, 1) or not said:
+            stopped = left[min(len(said), len(left) - 1)]
+            verdicts[stopped] = (
+                f"crashed or hung ({done.returncode})\n{done.stderr[-1000:]}"
+            )
+    return verdicts
+
+
+def check(program: Path, seeds: range, skippable: list[str]) -> dict[Run, str]:
+    by_option = collections.defaultdict(list)
+    for seed in seeds:
+        for run in runs_of(seed, skippable):
+            by_option[run.skipped].append(run)
+    verdicts = {}
+    for runs in by_option.values():
+        verdicts |= execute(program, runs)
+    return verdicts
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("first", type=int, help="the first seed")
+    parser.add_argument("--count", type=int, default=1, help="of kernels")
+    parser.add_argument("--seconds", type=float, help="go on for this long instead")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--keep", type=Path, help="a folder for sources and programs")
+    return parser.parse_args()
+
+
+def report(run: Run, verdict: str) -> str:
+    """Prints a fault. Returns "right", "refused" or "faulty"."""
+    if verdict.startswith(("right", "refused") if run.skipped else "right"):
+        return verdict.split()[0]
+    skip = f" with --skip={run.skipped}" if run.skipped else ""
+    print(f"seed {run.seed} on {run.target}{skip}: {verdict}", flush=True)
+    return "faulty"
+
+
+def main(arguments: argparse.Namespace, scratch: Path) -> int:
+    skippable, harness = optimisations(), build_harness(scratch)
+    deadline = time.monotonic() + (arguments.seconds or float("inf"))
+    end = sys.maxsize if arguments.seconds else arguments.first + arguments.count
+    starts = iter(range(arguments.first, end, KERNELS_IN_PROGRAM))
+
+    def work(job: int) -> list[str]:
+        outcomes = []
+        for start in itertools.takewhile(lambda _: time.monotonic() < deadline, starts):
+            seeds = range(start, min(start + KERNELS_IN_PROGRAM, end))
+            folder = (
+                arguments.keep / str(start) if arguments.keep else scratch / str(job)
+            )
+            verdicts = check(build(seeds, folder, harness), seeds, skippable)
+            outcomes += itertools.starmap(report, verdicts.items())
+        return outcomes
+
+    with concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
+        total = collections.Counter(
+            itertools.chain(*pool.map(work, range(arguments.jobs)))
+        )
+    print(
+        f"{total.total() // 3} kernels from seed {arguments.first}: {total['right']} runs"
+        f" right, {total['refused']} refused after a skip, {total['faulty']} faulty"
+    )
+    return bool(total["faulty"])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        sys.exit(main(parse_arguments(), Path(temporary)))
