@@ -8,8 +8,8 @@
 
 #include "passes/matrix/ElementwiseCode.h"
 #include "passes/matrix/Motion.h"
+#include "passes/matrix/PartialWarps.h"
 #include "passes/matrix/Passes.h"
-#include "passes/warp/Uniformity.h"
 #include <map>
 #include <set>
 
@@ -102,7 +102,13 @@ Block *Former::promotableAt(const ElementList &List) const {
   for (Element One : llvm::make_filter_range(List.Elements, IsUnpacked))
     if (!Flow.Dominators.properlyDominates(One.Source.getParentBlock(), B))
       return nullptr;
-  return B;
+  // A lane that is missing would hold some of the others' elements.
+  return areOnlySeenByFullWarps(
+             Uniform,
+             llvm::map_to_vector(Arguments.Elements,
+                                 [](const Element &One) { return One.Source; }))
+             ? B
+             : nullptr;
 }
 
 /// forward-ldmatrix will load these in any layout.
@@ -351,6 +357,8 @@ fragmentsPassedBy(BlockOperand &Edge) {
 static void formFragments(LLVM::LLVMFuncOp Function,
                           const KernelConfig &Config) {
   Uniformity Uniform(Function, Config);
+  if (separateLoopExits(Uniform))
+    Uniform = Uniformity(Function, Config);
   ControlFlow Flow(Function);
   std::map<std::pair<const void *, LayoutSource>, Former> Formers;
   auto FormerFor = [&](auto Op) -> Former & {

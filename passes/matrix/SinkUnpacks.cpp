@@ -20,7 +20,7 @@ static void sink(UnpackOp Unpack, const Uniformity &Uniform,
   Block *To = Flow.Dominators.findNearestCommonDominator(llvm::map_range(
       Unpack->getUsers(), [](Operation *User) { return User->getBlock(); }));
   while (To && To != Home &&
-         !(Uniform.runsWholeWarp(To) && Flow.isNoDeeper(To, Home)))
+         !(Uniform.hasAllLanes(To) && Flow.isNoDeeper(To, Home)))
     To = Flow.immediateDominator(To);
   if (!To)
     return;

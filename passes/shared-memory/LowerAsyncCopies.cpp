@@ -44,7 +44,14 @@ void forge::finishAsyncCopies(Module &M) {
     for (Instruction &I : make_early_inc_range(instructions(F))) {
       if (isDeferrableStore(I))
         I.setMetadata(LLVMContext::MD_nontemporal, nullptr);
-      if (isCommitOrWait(I))
-        I.eraseFromParent();
+      if (!isCommitOrWait(I))
+        continue;
+      // Another lane may have done the copy that the thread now reads.
+      if (cast<IntrinsicInst>(I).getIntrinsicID() !=
+          Intrinsic::nvvm_cp_async_commit_group)
+        IRBuilder<>(&I).CreateFence(
+            AtomicOrdering::AcquireRelease,
+            M.getContext().getOrInsertSyncScopeID("wavefront"));
+      I.eraseFromParent();
     }
 }

@@ -2,7 +2,6 @@
 
 #include "passes/warp/LinearAddress.h"
 #include "passes/support/OpKinds.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace mlir;
 using namespace mlir::LLVM;
@@ -87,26 +86,4 @@ LinearAddress::distanceTo(const LinearAddress &Other) const {
   if (Base != Other.Base || Terms != Other.Terms)
     return std::nullopt;
   return Other.Offset - Offset;
-}
-
-bool LinearAddress::isSeparateFrom(const LinearAddress &Other) const {
-  auto Writable = [](Value Pointer) {
-    return addressSpace(Pointer) == llvm::AMDGPUAS::CONSTANT_ADDRESS
-               ? llvm::AMDGPUAS::GLOBAL_ADDRESS
-               : addressSpace(Pointer);
-  };
-  if (Writable(Base) != Writable(Other.Base))
-    return true;
-  auto First = Base.getDefiningOp<AddressOfOp>(),
-       Second = Other.Base.getDefiningOp<AddressOfOp>();
-  if (First && Second)
-    return First.getGlobalName() != Second.getGlobalName();
-  auto IsRestricted = [](Value Pointer) {
-    auto Parameter = dyn_cast<BlockArgument>(Pointer);
-    return Parameter && Parameter.getOwner()->isEntryBlock() &&
-           cast<LLVMFuncOp>(Parameter.getOwner()->getParentOp())
-               .getArgAttr(Parameter.getArgNumber(),
-                           LLVMDialect::getNoAliasAttrName());
-  };
-  return Base != Other.Base && IsRestricted(Base) && IsRestricted(Other.Base);
 }

@@ -18,8 +18,6 @@ struct LinearAddress {
 
   /// The bytes from this address to \p Other, if that is a constant.
   std::optional<int64_t> distanceTo(const LinearAddress &Other) const;
-  /// The two point into different variables or parameters that cannot overlap.
-  bool isSeparateFrom(const LinearAddress &Other) const;
 
   mlir::Value Base;
   /// The factor of each value. Only equality is meaningful, not the order.

@@ -4,6 +4,7 @@
 #include "passes/support/OpKinds.h"
 #include "passes/warp/FlowGraph.h"
 #include "passes/warp/Passes.h"
+#include "passes/warp/ThreadOrder.h"
 #include "passes/warp/TwinPairs.h"
 #include "passes/warp/WaveBuilder.h"
 
@@ -124,6 +125,13 @@ void Splitter::run(LLVMFuncOp Function, const TwinPairs &Pairs) {
   auto Later = llvm::map_to_vector(Pairs.Ops, [](const OpPair &Pair) {
     return Pair.First->isBeforeInBlock(Pair.Second) ? Pair.Second : Pair.First;
   });
+  ThreadOrder Order(Function);
+  for (auto [Pair, Last] : llvm::zip(Pairs.Ops, Later))
+    if (plainAddress(Last))
+      for (Operation *Access : {Pair.First, Pair.Second})
+        Order.move(Access, ThreadOrder::AnyLane, Last);
+  Order.insertFences();
+
   for (auto [Pair, Last] : llvm::zip(Pairs.Ops, Later)) {
     WaveBuilder B(Last);
     Operation *Merged = buildMerged(B, Pair);

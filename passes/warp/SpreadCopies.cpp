@@ -7,9 +7,9 @@
 
 #include "dialects/MatrixOps.h"
 #include "passes/support/OpKinds.h"
-#include "passes/warp/GroupUniformity.h"
 #include "passes/warp/LaneMap.h"
 #include "passes/warp/Passes.h"
+#include "passes/warp/ThreadOrder.h"
 #include "passes/warp/TwinPairs.h"
 #include "passes/warp/Uniformity.h"
 #include "passes/warp/WaveBuilder.h"
@@ -29,6 +29,14 @@ namespace {
 struct Copy {
   SetVector<Value> Data;
   SmallVector<OpOperand *> Addresses, Conditions;
+  /// The bytes that each twin takes, if the copy is halved.
+  unsigned HalfBytes = 0;
+  /// The addresses are computed again for bestLayout.
+  bool IsSpread = false;
+
+  TwinLayout bestLayout() const {
+    return HalfBytes ? TwinLayout::Neighbours : TwinLayout::Halves;
+  }
 
   SmallVector<OpOperand *> inputs() const {
     SmallVector<OpOperand *> All = Addresses;
@@ -96,15 +104,21 @@ SmallVector<Copy> findCopies(LLVMFuncOp Kernel) {
   return Copies;
 }
 
+uint64_t alignmentOf(Operation *Access) {
+  auto Alignment = Access->getAttrOfType<IntegerAttr>("alignment");
+  return Alignment ? Alignment.getInt() : 1;
+}
+
 /// Each twin takes half the bytes of a copy that split-twins found no partner
 /// for.
-bool halve(Copy &C) {
+void halve(Copy &C) {
   Value Example = C.Data.front();
   unsigned Bytes = DataLayout::closest(Example.getDefiningOp())
                        .getTypeSize(Example.getType());
   if ((Bytes != 8 && Bytes != 16) ||
       !isa<VectorType, IntegerType>(Example.getType()))
-    return false;
+    return;
+  C.HalfBytes = Bytes / 2;
   Type Half =
       VectorType::get(Bytes / 8, IntegerType::get(Example.getContext(), 32));
   auto Narrow = [&](OpOperand &Operand) {
@@ -129,12 +143,9 @@ bool halve(Copy &C) {
     Address->set(B.create<GEPOp>(Address->get().getType(), B.getI8Type(),
                                  Address->get(), Offset,
                                  GEPNoWrapFlags::inbounds));
-    auto Alignment = Access->getAttrOfType<IntegerAttr>("alignment");
-    Access->setAttr("alignment",
-                    B.getI64IntegerAttr(std::min<int64_t>(
-                        Alignment ? Alignment.getInt() : 1, Bytes / 2)));
+    Access->setAttr("alignment", B.getI64IntegerAttr(std::min<int64_t>(
+                                     alignmentOf(Access), Bytes / 2)));
   }
-  return true;
 }
 
 /// Computes values again, as they would be if other lanes were twins.
@@ -215,27 +226,29 @@ Value Recomputer::recompute(Value V, int Twin) {
   return New;
 }
 
-bool someLanesExitEarly(const GroupUniformity &Warp) {
-  return llvm::any_of(Warp.graph().nodes(), [&](FlowNode *N) {
-    return N->Block && !N->OnlyExits && !Warp.hasUniformBranch(N->Block) &&
-           llvm::any_of(N->Successors,
-                        [](FlowNode *S) { return S->OnlyExits; });
-  });
-}
-
-void reassignLanes(const Copy &C, Recomputer &Values, const Uniformity &Lanes) {
+/// A lane that has exited could not do the part that it is dealt.
+bool reassignLanes(const Copy &C, Recomputer &Values, const Uniformity &Lanes) {
   SmallVector<OpOperand *> Inputs = C.inputs();
-  if (llvm::all_of(C.Data,
+  if (llvm::any_of(C.Data,
                    [&](Value V) {
-                     return V.getDefiningOp() ||
-                            !Lanes.hasDivergentJoin(V.getParentBlock());
-                   }) &&
-      llvm::all_of(Inputs, [&](OpOperand *Input) {
-        return Lanes.runsWholeWarp(Input->getOwner()->getBlock()) &&
+                     return !V.getDefiningOp() &&
+                            Lanes.hasDivergentJoin(V.getParentBlock());
+                   }) ||
+      !llvm::all_of(Inputs, [&](OpOperand *Input) {
+        return Lanes.hasAllLanes(Input->getOwner()->getBlock()) &&
                Values.canRecompute(Input->get());
       }))
-    for (OpOperand *Input : Inputs)
-      Input->set(Values.recompute(Input->get()));
+    return false;
+  for (OpOperand *Input : Inputs)
+    Input->set(Values.recompute(Input->get()));
+  return true;
+}
+
+/// \p Alignment is the access's, from before any halving.
+ThreadOrder::LaneChoice laneChoice(const Copy &C, uint64_t Alignment) {
+  if (Alignment < 2 * C.HalfBytes)
+    return ThreadOrder::AnyLane;
+  return C.HalfBytes + C.IsSpread;
 }
 
 struct SpreadCopies : forge::impl::SpreadCopiesBase<SpreadCopies> {
@@ -248,25 +261,30 @@ struct SpreadCopies : forge::impl::SpreadCopiesBase<SpreadCopies> {
     SmallVector<Copy> Copies = findCopies(Kernel);
     if (Copies.empty())
       return;
+    ThreadOrder Order(Kernel);
     DenseSet<Value> Split = findSplitValues(Kernel);
-    SmallVector<TwinLayout> Layouts;
+    auto IsSplit = [&](OpOperand *In) { return Split.contains(In->get()); };
+    // The pass that split an access has put it in order with all the others.
+    SmallVector<std::tuple<Copy *, Operation *, uint64_t>> Unordered;
     for (Copy &C : Copies) {
-      bool IsSplit = llvm::any_of(C.inputs(), [&](OpOperand *Input) {
-        return Split.contains(Input->get());
-      });
-      Layouts.push_back(IsWide && !IsSplit && halve(C) ? TwinLayout::Neighbours
-                                                       : TwinLayout::Halves);
+      for (OpOperand *Address : C.Addresses)
+        if (Operation *Access = Address->getOwner(); !IsSplit(Address))
+          Unordered.emplace_back(&C, Access, alignmentOf(Access));
+      if (IsWide && llvm::none_of(C.inputs(), IsSplit))
+        halve(C);
     }
 
     Uniformity Lanes(Kernel, Config);
-    if (someLanesExitEarly(Lanes.warp()))
-      return;
     for (TwinLayout Layout : {TwinLayout::Halves, TwinLayout::Neighbours}) {
       Recomputer Values(Lanes, Config, Layout);
-      for (auto [C, Wanted] : llvm::zip(Copies, Layouts))
-        if (Wanted == Layout && Layout != Config.Twins)
-          reassignLanes(C, Values, Lanes);
+      for (Copy &C : Copies)
+        if (C.bestLayout() == Layout && Layout != Config.Twins &&
+            reassignLanes(C, Values, Lanes))
+          C.IsSpread = true;
     }
+    for (auto [C, Access, Alignment] : Unordered)
+      Order.move(Access, laneChoice(*C, Alignment));
+    Order.insertFences();
   }
 };
 

@@ -6,9 +6,9 @@
 #include "dialects/MatrixOps.h"
 #include "passes/support/OpKinds.h"
 #include "passes/warp/LinearAddress.h"
+#include "passes/warp/ThreadOrder.h"
 #include "passes/warp/Uniformity.h"
 #include "passes/warp/WaveBuilder.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
 #include <deque>
 
 using namespace mlir;
@@ -44,16 +44,9 @@ namespace {
 /// Bounds on each search, which keep the pass linear.
 constexpr unsigned MaxUsers = 8, MaxVisited = 64, LookAhead = 2;
 
-/// cp.async, which nothing may depend on before the next wait.
-bool isAsyncStore(Operation *Op) {
-  return isa<StoreOp>(Op) && cast<StoreOp>(Op).getNontemporal() &&
-         addressSpace(cast<StoreOp>(Op).getAddr()) ==
-             llvm::AMDGPUAS::LOCAL_ADDRESS;
-}
-
-bool isAsyncAccess(Operation *Op) {
-  return isAsyncStore(Op) || (isa<LoadOp>(Op) && Op->hasOneUse() &&
-                              isAsyncStore(*Op->user_begin()));
+bool areSeparate(Operation *A, Operation *B) {
+  return !MemoryObjects(plainAddress(A))
+              .mayOverlap(MemoryObjects(plainAddress(B)));
 }
 
 /// The parameter that \p Store most likely copies from, or null.
@@ -152,14 +145,13 @@ int64_t PairFinder::size(Operation *Access) const {
 bool PairFinder::areDisjoint(Operation *A, Operation *B) {
   if (std::optional<int64_t> Distance = address(A).distanceTo(address(B)))
     return *Distance >= size(A) || -*Distance >= size(B);
-  return address(A).isSeparateFrom(address(B));
+  return areSeparate(A, B);
 }
 
 /// One store to two tiles would keep each from getting a layout of its own.
 bool PairFinder::copySameTile(Operation *A, Operation *B) {
   Value First = sourceOfCopy(A), Second = sourceOfCopy(B);
-  return !address(A).isSeparateFrom(address(B)) &&
-         (!First || !Second || First == Second);
+  return !areSeparate(A, B) && (!First || !Second || First == Second);
 }
 
 bool PairFinder::canDelay(Operation *Access, Operation *Until) {

@@ -32,6 +32,10 @@ public:
   bool runsWholeWarp(mlir::Block *B) const;
   bool runsWholeWave(mlir::Block *B) const;
 
+  /// All 32 lanes are there: the warp is no partial one, and none has exited.
+  /// Only then may lanes hold each other's values.
+  bool hasAllLanes(mlir::Block *B) const;
+
   /// Lanes of one warp may arrive by different edges, or from different
   /// iterations of a loop.
   bool hasDivergentJoin(mlir::Block *B) const;
@@ -41,6 +45,7 @@ public:
 
 private:
   std::shared_ptr<const GroupUniformity> Warp, Wave;
+  llvm::DenseSet<mlir::Block *> MayLackLanes;
 };
 
 } // namespace forge
