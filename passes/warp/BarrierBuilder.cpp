@@ -40,16 +40,20 @@ Value *BarrierBuilder::add(Value *Address, Value *Amount) {
                          AtomicOrdering::Monotonic, blockScope());
 }
 
+Value *BarrierBuilder::compareAndSwap(Value *Address, Value *Old, Value *New) {
+  return CreateExtractValue(CreateAtomicCmpXchg(Address, Old, New, Align(8),
+                                                AtomicOrdering::Monotonic,
+                                                AtomicOrdering::Monotonic,
+                                                blockScope()),
+                            1);
+}
+
 Value *BarrierBuilder::update(Value *Address,
                               function_ref<Value *(Value *)> Next) {
   Value *Old = nullptr;
   repeatUntil([&] {
     Old = load(getInt64Ty(), Address);
-    return CreateExtractValue(
-        CreateAtomicCmpXchg(Address, Old, Next(Old), Align(8),
-                            AtomicOrdering::Monotonic,
-                            AtomicOrdering::Monotonic, blockScope()),
-        1);
+    return compareAndSwap(Address, Old, Next(Old));
   });
   return Old;
 }

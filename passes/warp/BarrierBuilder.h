@@ -24,6 +24,9 @@ public:
   llvm::Value *load(llvm::Type *T, llvm::Value *Address);
   void store(llvm::Value *New, llvm::Value *Address);
   llvm::Value *add(llvm::Value *Address, llvm::Value *Amount);
+  /// Returns whether the state was \p Old.
+  llvm::Value *compareAndSwap(llvm::Value *Address, llvm::Value *Old,
+                              llvm::Value *New);
   /// Atomically replaces the state by \p Next of it. Returns the old state.
   llvm::Value *update(llvm::Value *Address,
                       llvm::function_ref<llvm::Value *(llvm::Value *)> Next);

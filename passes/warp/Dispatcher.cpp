@@ -93,15 +93,17 @@ Operation *DispatcherBuilder::splitEdge(BlockOperand &Edge) {
 /// The order decides who goes first where a mask names lanes that never call.
 void DispatcherBuilder::planStops() {
   Stops.push_back({Region.Begin, Nothing});
+  SmallVector<Operation *> Meetings = Region.Conditional;
+  append_range(Meetings, Region.Unconditional);
+  size_t Pairing =
+      Region.OutOfStep ? Meetings.size() : Region.Conditional.size();
   DenseMap<unsigned, unsigned> CallsOfKind;
-  for (Operation *Op : Region.Conditional)
+  for (Operation *Op : ArrayRef(Meetings).take_front(Pairing))
     if (Op->hasTrait<MemberSync>())
       ++CallsOfKind[meetingKind(Op)];
-  for (Operation *Op : Region.Conditional)
-    addMeeting(Op,
-               Op->hasTrait<MemberSync>() && CallsOfKind[meetingKind(Op)] > 1);
-  for (Operation *Op : Region.Unconditional)
-    addMeeting(Op, /*CanPair=*/false);
+  for (auto [Number, Op] : llvm::enumerate(Meetings))
+    addMeeting(Op, Number < Pairing && Op->hasTrait<MemberSync>() &&
+                       CallsOfKind[meetingKind(Op)] > 1);
   for (BlockOperand *Edge : Region.BackEdges)
     Stops.push_back({splitEdge(*Edge), Nothing});
 }

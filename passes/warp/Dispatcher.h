@@ -16,6 +16,8 @@ namespace forge {
 struct ScheduledRegion {
   /// The first op inside, a terminator, and the first op after.
   mlir::Operation *Begin, *End;
+  /// Whether the unconditional calls can pair with others too.
+  bool OutOfStep;
   /// Ops that wait for other lanes, in program order: those that only some of
   /// the warp reaches, and those that all of it does.
   llvm::SmallVector<mlir::Operation *> Conditional, Unconditional;

@@ -17,10 +17,10 @@ namespace {
 
 constexpr unsigned BarrierCount = 16;
 
-/// A named barrier's state: the threads that have arrived and their votes, and
-/// the votes of the last round and the number of rounds.
-constexpr BitField Arrived{0, 16}, Votes{16, 16}, LastVotes{32, 16},
-    Round{48, 16};
+/// A named barrier's state: a bit for each warp that has arrived, the votes of
+/// this phase and of the last, and the number of phases.
+constexpr BitField Arrived{0, 32}, Votes{32, 11}, LastVotes{43, 11},
+    Phase{54, 10};
 
 enum class Reduction { None, Count, And, Or };
 
@@ -69,9 +69,13 @@ public:
 
 private:
   bool mayCountAll(const BarrierCall &Barrier) const;
+  Value *blockThreads(BarrierBuilder &B);
   Value *allThreads(BarrierBuilder &B);
   GlobalVariable *sharedVariable(Type *T, StringRef Name);
+  GlobalVariable *zeroedVariable(Type *T, StringRef Name);
   Value *namedState(BarrierBuilder &B, Value *Id);
+  void trackExits();
+  Value *completeIfDue(BarrierBuilder &B, Value *State, Value *Expected);
   GlobalVariable *findArrayToBorrow() const;
   Value *useHardware(BarrierBuilder &B, Value *Vote);
   Value *useSoftware(BarrierBuilder &B, const BarrierCall &Barrier,
@@ -81,6 +85,8 @@ private:
   Module &M;
   KernelConfig Config;
   GlobalVariable *States = nullptr, *VoteCount = nullptr;
+  /// A bit for each warp that has exited, if a barrier needs to know.
+  GlobalVariable *Exited = nullptr;
   /// Chosen once, since threads can meet from different calls.
   GlobalVariable *Borrowed = findArrayToBorrow();
 };
@@ -104,11 +110,18 @@ Value *countVotes(BarrierBuilder &B, Value *Vote) {
   return B.CreateUnaryIntrinsic(Intrinsic::ctpop, ballot(B, Vote));
 }
 
+Value *warpNumber(BarrierBuilder &B) {
+  return B.CreateLShr(callQuery(B, "forge.thread.id"), Log2_32(WarpSize));
+}
+
+Value *BarrierExpander::blockThreads(BarrierBuilder &B) {
+  return Config.Block ? B.getInt32(Config.threads())
+                      : callQuery(B, "forge.block.threads");
+}
+
 /// Barriers count whole warps.
 Value *BarrierExpander::allThreads(BarrierBuilder &B) {
-  Value *Threads = Config.Block ? B.getInt32(Config.threads())
-                                : callQuery(B, "forge.block.threads");
-  return B.CreateAnd(B.CreateAdd(Threads, B.getInt32(WarpSize - 1)),
+  return B.CreateAnd(B.CreateAdd(blockThreads(B), B.getInt32(WarpSize - 1)),
                      ~(WarpSize - 1));
 }
 
@@ -123,20 +136,73 @@ GlobalVariable *BarrierExpander::sharedVariable(Type *T, StringRef Name) {
       M, T, /*isConstant=*/false, GlobalValue::InternalLinkage,
       PoisonValue::get(T), Name, nullptr, GlobalValue::NotThreadLocal,
       AMDGPUAS::LOCAL_ADDRESS);
-  Variable->setAlignment(Align(T->isArrayTy() ? 8 : 4));
+  Variable->setAlignment(M.getDataLayout().getABITypeAlign(T));
+  return Variable;
+}
+
+GlobalVariable *BarrierExpander::zeroedVariable(Type *T, StringRef Name) {
+  GlobalVariable *Variable = sharedVariable(T, Name);
+  BarrierBuilder Start(
+      &*getKernel(M).getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  Start.CreateMemSet(Variable, Start.getInt8(0),
+                     M.getDataLayout().getTypeAllocSize(T),
+                     Variable->getAlign());
+  syncThreads(Start);
   return Variable;
 }
 
 Value *BarrierExpander::namedState(BarrierBuilder &B, Value *Id) {
-  if (!States) {
-    States = sharedVariable(ArrayType::get(B.getInt64Ty(), BarrierCount),
+  if (!States)
+    States = zeroedVariable(ArrayType::get(B.getInt64Ty(), BarrierCount),
                             "forge.named.barriers");
-    BarrierBuilder Start(
-        &*getKernel(M).getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    Start.CreateMemSet(States, Start.getInt8(0), BarrierCount * 8, Align(8));
-    syncThreads(Start);
-  }
   return B.CreateGEP(B.getInt64Ty(), States, B.CreateAnd(Id, BarrierCount - 1));
+}
+
+/// The word after Exited counts the exits of warp 0, and so on. The last thread
+/// to leave sets its warp's bit.
+void BarrierExpander::trackExits() {
+  Type *Word = Type::getInt32Ty(M.getContext());
+  Exited = zeroedVariable(
+      ArrayType::get(Word, 1 + divideCeil(Config.threads(), WarpSize)),
+      "forge.exited.warps");
+  SmallVector<Instruction *> Returns;
+  for (BasicBlock &Block : getKernel(M))
+    if (isa<ReturnInst>(Block.getTerminator()))
+      Returns.push_back(Block.getTerminator());
+  for (Instruction *Return : Returns) {
+    BarrierBuilder B(Return);
+    Value *Warp = warpNumber(B), *One = B.getInt32(1);
+    Value *Size = B.CreateBinaryIntrinsic(
+        Intrinsic::umin, B.getInt32(WarpSize),
+        B.CreateSub(blockThreads(B), B.CreateMul(Warp, B.getInt32(WarpSize))));
+    B.fence(AtomicOrdering::Release);
+    Value *Before =
+        B.add(B.CreateGEP(Word, Exited, B.CreateAdd(Warp, One)), One);
+    B.onlyIf(B.CreateICmpEQ(B.CreateAdd(Before, One), Size), [&] {
+      B.add(Exited, B.CreateShl(One, Warp));
+      return nullptr;
+    });
+  }
+}
+
+/// The next phase's state, if no more warps are to come, and else \p State.
+Value *BarrierExpander::completeIfDue(BarrierBuilder &B, Value *State,
+                                      Value *Expected) {
+  auto Threads = [&](Value *Warps) {
+    return B.CreateMul(B.CreateUnaryIntrinsic(Intrinsic::ctpop, Warps),
+                       B.getInt32(WarpSize));
+  };
+  Value *There = B.field(State, Arrived);
+  Value *IsDue = B.CreateICmpUGE(Threads(There), Expected);
+  if (Exited)
+    IsDue = B.CreateOr(
+        IsDue, B.CreateICmpUGE(
+                   Threads(B.CreateOr(There, B.load(B.getInt32Ty(), Exited))),
+                   allThreads(B)));
+  Value *Next = B.withField(B.getInt64(0), Phase,
+                            B.CreateAdd(B.field(State, Phase), B.getInt32(1)));
+  return B.CreateSelect(
+      IsDue, B.withField(Next, LastVotes, B.field(State, Votes)), State);
 }
 
 /// The dynamic array, if a word more would mean fewer blocks on a compute unit.
@@ -187,7 +253,7 @@ Value *BarrierExpander::useHardware(BarrierBuilder &B, Value *Vote) {
   return Count;
 }
 
-/// One lane arrives for its warp, and then they all watch the round's number.
+/// One lane arrives for its warp, and then they all watch the phase.
 Value *BarrierExpander::useSoftware(BarrierBuilder &B,
                                     const BarrierCall &Barrier, Value *Vote) {
   Value *Everyone = B.getInt32(~0U), *Zero = B.getInt32(0);
@@ -205,25 +271,32 @@ Value *BarrierExpander::useSoftware(BarrierBuilder &B,
   Value *Expected = Barrier.Threads ? &*Barrier.Threads : allThreads(B);
   Value *WarpVotes = Vote ? countVotes(B, Vote) : Zero;
   auto Arrive = [&](Value *Old) {
-    Value *Count = B.CreateAdd(B.field(Old, Arrived), B.getInt32(WarpSize));
+    Value *There = B.CreateOr(B.field(Old, Arrived),
+                              B.CreateShl(B.getInt32(1), warpNumber(B)));
     Value *Sum = B.CreateAdd(B.field(Old, Votes), WarpVotes);
-    Value *NextRound = B.withField(
-        B.getInt64(0), Round, B.CreateAdd(B.field(Old, Round), B.getInt32(1)));
-    return B.CreateSelect(
-        B.CreateICmpUGE(Count, Expected),
-        B.withField(NextRound, LastVotes, Sum),
-        B.withField(B.withField(Old, Arrived, Count), Votes, Sum));
+    return completeIfDue(
+        B, B.withField(B.withField(Old, Arrived, There), Votes, Sum), Expected);
   };
   Value *Lane = B.CreateAnd(callQuery(B, "forge.thread.id"), WarpSize - 1);
-  Value *OwnRound = FromLeader(B.onlyIf(B.CreateICmpEQ(Lane, Leader), [&] {
-    return B.field(B.update(State, Arrive), Round);
+  Value *OwnPhase = FromLeader(B.onlyIf(B.CreateICmpEQ(Lane, Leader), [&] {
+    return B.field(B.update(State, Arrive), Phase);
   }));
   if (!Barrier.Waits)
     return nullptr;
   Value *Now = nullptr;
   B.repeatUntil([&] {
     Now = B.load(B.getInt64Ty(), State);
-    return B.CreateICmpNE(B.field(Now, Round), OwnRound);
+    Value *IsOver = B.CreateICmpNE(B.field(Now, Phase), OwnPhase);
+    // The warp that was still to come may have exited since.
+    if (Exited) {
+      Value *Next = completeIfDue(B, Now, Expected);
+      B.onlyIf(B.CreateAnd(B.CreateNot(IsOver), B.CreateICmpNE(Next, Now)),
+               [&] {
+                 B.compareAndSwap(State, Now, Next);
+                 return nullptr;
+               });
+    }
+    return IsOver;
   });
   B.fence(AtomicOrdering::Acquire);
   return Vote ? B.field(Now, LastVotes) : nullptr;
@@ -281,6 +354,10 @@ void BarrierExpander::run() {
   for (const BarrierCall &Barrier : Barriers)
     if (!Barrier.Waits && mayCountAll(Barrier))
       ArrivedAt |= possibleIds(Barrier);
+  if (any_of(Barriers, [&](const BarrierCall &Barrier) {
+        return !Barrier.Threads && ArrivedAt & possibleIds(Barrier);
+      }))
+    trackExits();
   for (const BarrierCall &Barrier : Barriers)
     expand(Barrier, !Barrier.Waits || ArrivedAt & possibleIds(Barrier));
 }

@@ -39,16 +39,26 @@ unsigned forge::meetingKind(Operation *Op) {
 
 namespace {
 
-using Effects = unsigned;
+using Effects = uint64_t;
 constexpr Effects Writes = 1, HasBarrier = 2, Waits = 4;
-/// One bit for each meetingKind, from here on.
+/// Two bits for each meetingKind, from here on: for a call whose mask may be
+/// full, and for one whose mask may not be.
 constexpr Effects FirstMeeting = 8, Meetings = ~(FirstMeeting - 1);
+
+Effects meetingEffects(Operation *Op) {
+  Value Mask = Op->getOperand(0);
+  bool MayBeFull = llvm::any_of(llvm::seq(WarpSize), [&](unsigned Lane) {
+    return evaluateForThread(Mask, threadIdOfLane(Lane)).Zero.isZero();
+  });
+  bool MayBePartial = constantOf(Mask) != FullMask;
+  return (MayBeFull + 2 * MayBePartial) * FirstMeeting << 2 * meetingKind(Op);
+}
 
 Effects ownEffects(Operation *Op) {
   if (isa<BarrierOp>(Op))
     return HasBarrier;
   if (waitsForMembers(Op))
-    return FirstMeeting << meetingKind(Op);
+    return meetingEffects(Op);
   if (auto Store = dyn_cast<LLVM::StoreOp>(Op))
     return isPrivate(Store.getAddr()) ? 0 : Writes;
   if (isa<LLVM::MemcpyOp, LLVM::MemmoveOp, LLVM::MemsetOp>(Op))
@@ -88,8 +98,14 @@ private:
 
   void collectEvents(const FlowNode &N);
   Summary summarizeUntil(const FlowNode *From, const FlowNode *End) const;
-  Effects reach(const FlowNode &Branch, const FlowNode *From, Effects Wanted,
-                bool StopAtWarpMeeting) const;
+  /// Effects that lanes can have before they must wait.
+  struct Reach {
+    Effects Any = 0;
+    /// The meetings among them that all of the branch's lanes get to.
+    Effects Together = 0;
+  };
+  Reach reach(const FlowNode &Branch, const FlowNode *From, Effects Wanted,
+              bool StopAtWarpMeeting) const;
   bool lanesMeetAgain(const FlowNode &Branch, const FlowNode &At) const;
   void checkBranch(const FlowNode &N);
   void checkWaitingLoop(CFGLoop &Loop, Operation *Poll);
@@ -168,9 +184,11 @@ bool HazardFinder::lanesMeetAgain(const FlowNode &Branch,
          (&At != &Branch && FlowGraph::reconvergesAt(&Branch, &At));
 }
 
-/// Some of the \p Wanted effects, if lanes can have any before they must wait.
-Effects HazardFinder::reach(const FlowNode &Branch, const FlowNode *From,
-                            Effects Wanted, bool StopAtWarpMeeting) const {
+/// Finds some of the \p Wanted effects, if there are any.
+HazardFinder::Reach HazardFinder::reach(const FlowNode &Branch,
+                                        const FlowNode *From, Effects Wanted,
+                                        bool StopAtWarpMeeting) const {
+  Reach Result;
   llvm::SmallSetVector<const FlowNode *, 16> Reached;
   Reached.insert(From);
   for (size_t I = 0; I < Reached.size(); ++I) {
@@ -181,18 +199,19 @@ Effects HazardFinder::reach(const FlowNode &Branch, const FlowNode *From,
     }
     bool Meets = StopAtWarpMeeting && lanesMeetAgain(Branch, N), Stops = false;
     for (Event E : Events[N.Index]) {
-      Stops = Meets && gathersWarp(E.Op);
-      // A call that all these lanes make waits for them, and pairs with none.
-      if (Effects Kinds = E.Kinds & Wanted & (Meets ? ~Meetings : ~0U))
-        return Kinds;
-      Stops |= isa<BarrierOp>(E.Op);
+      Effects Kinds = E.Kinds & Wanted;
+      Result.Any |= Kinds;
+      Result.Together = Meets ? Kinds & Meetings : 0;
+      if (Result.Together || Kinds & ~Meetings)
+        return Result;
+      Stops = isa<BarrierOp>(E.Op) || (Meets && gathersWarp(E.Op));
       if (Stops)
         break;
     }
     if (!Stops)
       Reached.insert_range(N.Successors);
   }
-  return 0;
+  return Result;
 }
 
 void HazardFinder::checkBranch(const FlowNode &N) {
@@ -207,9 +226,10 @@ void HazardFinder::checkBranch(const FlowNode &N) {
                      bool StopAtWarpMeeting) {
       if (!(Inside.All & Running))
         return;
-      if (Effects Kinds = reach(N, Waiter, Ahead, StopAtWarpMeeting))
+      auto [Kinds, Together] = reach(N, Waiter, Ahead, StopAtWarpMeeting);
+      if (Kinds)
         Found.push_back(
-            {Cause, N.Block,
+            {Together ? Hazard::OutOfStep : Cause, N.Block,
              Inside.example(Cause == Hazard::Pairing ? Kinds : Running)});
     };
     Check(Hazard::Waiting, Waits, Writes, WithinWarp);

@@ -19,6 +19,9 @@ struct Hazard {
     Barrier,
     /// Lanes of one mask may meet at different calls.
     Pairing,
+    /// The same, where one of the calls is one that all those lanes make. They
+    /// may then stay out of step until a barrier.
+    OutOfStep,
   } Cause;
   /// The lanes are still together in this block.
   mlir::Block *Start;

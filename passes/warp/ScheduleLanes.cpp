@@ -32,11 +32,18 @@ struct Plan {
   Uniformity Analysis;
   SmallVector<Hazard> Hazards;
   Boundary EndsAt = Boundary::WarpMeeting;
+  /// A warp's lanes may be at different calls, even where all make each call.
+  bool OutOfStep = false;
 };
 
 Plan::Plan(LLVM::LLVMFuncOp Function, const KernelConfig &Config)
     : Analysis(Function, Config),
       Hazards(findHazards(Analysis.warp(), HazardScope::WithinWarp)) {
+  OutOfStep = llvm::any_of(Hazards, [](Hazard H) {
+    return H.Cause == Hazard::OutOfStep || H.Cause == Hazard::Barrier;
+  });
+  if (OutOfStep)
+    EndsAt = Boundary::Barrier;
   if (&Analysis.wave() != &Analysis.warp())
     for (Hazard H : findHazards(Analysis.wave(), HazardScope::AcrossWarps)) {
       Hazards.push_back(H);
@@ -59,7 +66,8 @@ public:
   explicit RegionFinder(const Plan &P)
       : Lanes(P.EndsAt == Boundary::WarpMeeting ? P.Analysis.warp()
                                                 : P.Analysis.wave()),
-        Warp(P.Analysis.warp()), Graph(Lanes.graph()), EndsAt(P.EndsAt) {}
+        Warp(P.Analysis.warp()), Graph(Lanes.graph()), EndsAt(P.EndsAt),
+        OutOfStep(P.OutOfStep) {}
 
   void cover(const Hazard &H);
   SmallVector<ScheduledRegion> regions() const;
@@ -79,6 +87,7 @@ private:
   const GroupUniformity &Lanes, &Warp;
   const FlowGraph &Graph;
   Boundary EndsAt;
+  bool OutOfStep;
   SmallVector<Extent> Extents;
   /// The nodes that lie wholly in an extent. Since none starts or ends another,
   /// extents nest or are disjoint.
@@ -137,7 +146,7 @@ void RegionFinder::cover(const Hazard &H) {
 }
 
 ScheduledRegion RegionFinder::describe(const Extent &E) const {
-  ScheduledRegion Region{E.Start->Block->getTerminator(), E.End, {}, {}, {}};
+  ScheduledRegion Region{E.Start->Block->getTerminator(), E.End, OutOfStep};
   SmallVector<const FlowNode *> Nodes(E.Nodes.getArrayRef());
   llvm::sort(Nodes, [](auto *A, auto *B) { return A->Index < B->Index; });
   DenseSet<CFGLoop *> Yielding;
@@ -161,7 +170,8 @@ ScheduledRegion RegionFinder::describe(const Extent &E) const {
       bool IsWhole = Warp.runsWhole(N->Block) || needsWholeWarp(&Op);
       if (Gathered && IsWhole && !isa<BarrierOp>(Op))
         continue;
-      Gathered = IsWhole && (gathersWarp(&Op) || needsWholeWarp(&Op));
+      Gathered =
+          needsWholeWarp(&Op) || (IsWhole && !OutOfStep && gathersWarp(&Op));
       (IsWhole ? Region.Unconditional : Region.Conditional).push_back(&Op);
       Yielding.insert(N->Loop);
     }
@@ -207,7 +217,8 @@ void reportHazard(const Hazard &H) {
   constexpr llvm::StringLiteral Reasons[] = {
       "this loop may wait for other lanes of its wave",
       "the lanes of a wave may not reach this barrier together",
-      "the lanes of this mask may meet at different calls"};
+      "the lanes of this mask may meet at different calls",
+      "this call may meet a later one of the lanes that skip it"};
   if (callsUserFunction(H.Where) && H.Cause != Hazard::Waiting)
     emitError(H.Where->getLoc())
         << "threads that have diverged cannot meet inside a function that is "

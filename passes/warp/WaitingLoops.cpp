@@ -3,6 +3,7 @@
 #include "passes/warp/WaitingLoops.h"
 #include "dialects/MatrixOps.h"
 #include "passes/support/OpKinds.h"
+#include "passes/warp/MemoryObjects.h"
 
 using namespace mlir;
 using namespace mlir::LLVM;
@@ -77,6 +78,25 @@ static bool isLockFree(const FlowGraph &Graph, CFGLoop &Loop,
          });
 }
 
+static bool isCopy(Operation *Op) {
+  return isa<MemcpyOp, MemcpyInlineOp, MemmoveOp>(Op);
+}
+
+/// The address that \p Op reads, or null.
+static Value sourceOf(Operation *Op) {
+  return isCopy(Op)                                      ? Op->getOperand(1)
+         : isa<LoadOp, AtomicRMWOp, AtomicCmpXchgOp>(Op) ? Op->getOperand(0)
+                                                         : nullptr;
+}
+
+/// The address that \p Op writes, or null.
+static Value destinationOf(Operation *Op) {
+  return isa<StoreOp>(Op) ? Op->getOperand(1)
+         : isCopy(Op) || isa<MemsetOp, AtomicRMWOp, AtomicCmpXchgOp>(Op)
+             ? Op->getOperand(0)
+             : nullptr;
+}
+
 namespace {
 
 /// Follows the conditions of branches back to the accesses of one loop.
@@ -91,31 +111,64 @@ public:
   bool DependsOnPath = false;
 
 private:
+  void followStores(Value Address, SmallVectorImpl<Operation *> &Pending);
+
   CFGLoop &Loop;
   const DenseSet<Operation *> &Polls;
   DenseSet<Value> Seen;
+  DenseSet<Operation *> Visited;
+  SmallVector<MemoryObjects> Followed;
 };
+
+/// A thread can keep what it has polled in memory, and test it from there.
+void ConditionTracer::followStores(Value Address,
+                                   SmallVectorImpl<Operation *> &Pending) {
+  MemoryObjects Read(Address);
+  if (llvm::is_contained(Followed, Read))
+    return;
+  Followed.push_back(Read);
+  auto MayReadBack = [&](Value To) {
+    return isPrivate(Address) || isPrivate(To)
+               ? MemoryObjects(To).mayOverlap(Read)
+               : MemoryObjects(To).mayBeSame(Read);
+  };
+  for (Block *B : Loop.blocks())
+    for (Operation &Op : *B) {
+      Value To = destinationOf(&Op);
+      if (To ? MayReadBack(To) : callsUserFunction(&Op)) {
+        DependsOnPath = true;
+        Pending.push_back(&Op);
+      }
+    }
+}
 
 Operation *ConditionTracer::trace(Block *B) {
   if (B->getNumSuccessors() < 2)
     return nullptr;
-  SmallVector<Value> Pending = {B->getTerminator()->getOperand(0)};
-  while (!Pending.empty()) {
-    Value V = Pending.pop_back_val();
-    if (!Loop.contains(V.getParentBlock()) || !Seen.insert(V).second)
-      continue;
-    Operation *Op = V.getDefiningOp();
-    if (!Op) {
-      DependsOnPath |=
-          V.getParentBlock() != Loop.getHeader() || !Loop.getLoopLatch();
-      append_range(Pending, incomingValues(cast<BlockArgument>(V)));
+  SmallVector<Value> Values = {B->getTerminator()->getOperand(0)};
+  SmallVector<Operation *> Ops;
+  while (!Values.empty() || !Ops.empty()) {
+    if (!Ops.empty()) {
+      Operation *Op = Ops.pop_back_val();
+      if (Polls.contains(Op))
+        return Op;
+      if (!Visited.insert(Op).second)
+        continue;
+      if (Value Address = sourceOf(Op))
+        followStores(Address, Ops);
+      append_range(Values, Op->getOperands());
       continue;
     }
-    if (Polls.contains(Op))
-      return Op;
-    auto Load = dyn_cast<LoadOp>(Op);
-    DependsOnPath |= Load && isPrivate(Load.getAddr());
-    append_range(Pending, Op->getOperands());
+    Value V = Values.pop_back_val();
+    if (!Loop.contains(V.getParentBlock()) || !Seen.insert(V).second)
+      continue;
+    if (Operation *Op = V.getDefiningOp()) {
+      Ops.push_back(Op);
+      continue;
+    }
+    DependsOnPath |=
+        V.getParentBlock() != Loop.getHeader() || !Loop.getLoopLatch();
+    append_range(Values, incomingValues(cast<BlockArgument>(V)));
   }
   return nullptr;
 }
@@ -132,10 +185,12 @@ Operation *forge::findPolling(const FlowGraph &Graph, CFGLoop &Loop) {
       if (auto Swap = dyn_cast<AtomicCmpXchgOp>(Op);
           Swap && isLockFree(Graph, Loop, Swap))
         return nullptr;
-      Value Address = HasFence && isa<LoadOp>(Op) ? cast<LoadOp>(Op).getAddr()
-                                                  : orderedAddress(&Op);
-      if (!Op.use_empty() &&
-          ((Address && !isPrivate(Address)) || callsUserFunction(&Op)))
+      auto Volatile = Op.getAttrOfType<BoolAttr>("isVolatile");
+      Value Address = HasFence || (isCopy(&Op) && Volatile.getValue())
+                          ? sourceOf(&Op)
+                          : orderedAddress(&Op);
+      if (callsUserFunction(&Op) ||
+          (Address && !isPrivate(Address) && (isCopy(&Op) || !Op.use_empty())))
         Polls.insert(&Op);
     }
   if (Polls.empty())

@@ -46,6 +46,22 @@ __global__ void maskNamesAbsentLanes(int *Out) {
   int Value = threadIdx.x;
   if (threadIdx.x % 32 < 16)
     Value = __shfl_xor_sync(~0U, Value, 1);
+  __syncthreads();
+  Out[threadIdx.x] = __shfl_xor_sync(~0U, Value, 2);
+}
+
+// CHECK: 'pairsWithLaterCall{{.*}} lanes take turns: this call may meet a later one
+__global__ void pairsWithLaterCall(int *Out) {
+  int Value = threadIdx.x;
+  if (threadIdx.x % 32 < 16)
+    Value = __shfl_xor_sync(~0U, Value, 1);
+  Out[threadIdx.x] = __shfl_xor_sync(~0U, Value, 2);
+}
+
+__global__ void masksDiffer(int *Out) {
+  int Value = threadIdx.x;
+  if (threadIdx.x % 32 < 16)
+    Value = __shfl_xor_sync(0xffff, Value, 1);
   Out[threadIdx.x] = __shfl_xor_sync(~0U, Value, 2);
 }
 
