@@ -3,6 +3,7 @@
 
 #include "passes/Diagnostics.h"
 #include "passes/finalize/Passes.h"
+#include "passes/ptx/Subnormals.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -64,7 +65,7 @@ static std::string findProblem(const CallBase &Call) {
   Function *Callee = Call.getCalledFunction();
   if (!Callee)
     return "an indirect call was not lowered";
-  if (!Callee->isDeclaration())
+  if (!Callee->isDeclaration() || isUnflushedCall(Call))
     return "";
   StringRef Name = Callee->getName();
   if (Name.consume_front("forge.ptx."))

@@ -24,6 +24,11 @@ static Type parseOperandType(Emitter &E, StringRef Text) {
 static Value multiplyAdd(Emitter &E, Variant Kind, Value A, Value B, Value C) {
   if (A.getType().isInteger())
     return E.create<LLVM::AddOp>(E.create<LLVM::MulOp>(A, B), C);
+  // Under -ftz=true a plain FMA would flush.
+  auto Function = cast<LLVM::LLVMFuncOp>(E.getBlock()->getParentOp());
+  if (A.getType().isF32() &&
+      Function.getDenormalFpMathF32().value_or("").starts_with("preserve-sign"))
+    return E.intrinsic("llvm.nvvm.fma.rn.f", C.getType(), {A, B, C});
   if (Kind == Variant::Plain)
     return E.create<LLVM::FMAOp>(A, B, C);
   return E.intrinsic("llvm.nvvm.fma." + stringifyVariant(Kind) + ".d",

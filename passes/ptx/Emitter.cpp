@@ -2,6 +2,7 @@
 
 #include "passes/ptx/Emitter.h"
 #include "passes/Unsupported.h"
+#include "passes/ptx/Subnormals.h"
 #include "passes/ptx/instructions/Table.h"
 #include "llvm/IR/InlineAsm.h"
 
@@ -35,13 +36,23 @@ Error Emitter::declareRegister(const Statement &S, StringRef Text) {
   return Op.finish();
 }
 
-static Error emitInstruction(Frame &Registers, const Statement &S,
-                             StringRef Text) {
+Error Emitter::emitInstruction(const Statement &S, StringRef Text) {
   Operation Op(Registers, S, Text);
-  if (S.Guard)
-    Registers.guard(Op.read(*S.Guard, Pred), [&] { lowerInstruction(Op); });
-  else
+  bool Keeps = flushesSubnormals(Op.function()) && !Registers.ImpliesFlush &&
+               !is_contained(S.Modifiers, "ftz");
+  // Arithmetic does not branch, so it all lies just before the builder.
+  auto Lower = [&] {
+    Instruction &Next = *Op.B.GetInsertPoint();
+    Instruction *Last = Next.getPrevNode();
     lowerInstruction(Op);
+    for (Instruction *I = Next.getPrevNode(); Keeps && I && I != Last;
+         I = I->getPrevNode())
+      Unflushed.push_back(I);
+  };
+  if (S.Guard)
+    Registers.guard(Op.read(*S.Guard, Pred), Lower);
+  else
+    Lower();
   return Op.finish();
 }
 
@@ -63,7 +74,7 @@ Error Emitter::emit(CallInst &Call, StringRef Text) {
     const Statement &S = Rest.front();
     switch (S.Kind) {
     case Statement::Instruction:
-      return emitInstruction(Registers, S, Text);
+      return emitInstruction(S, Text);
     case Statement::Declaration:
       return declareRegister(S, Text);
     case Statement::Label:
@@ -165,6 +176,9 @@ void Emitter::replace(CallInst &Call, StringRef Text,
 }
 
 void Emitter::finish() {
+  for (Value *Made : Unflushed)
+    if (Made)
+      keepSubnormals(*cast<Instruction>(Made));
   for (auto &[Call, Message] : Unclosed)
     Calls[Call] = Message;
   for (auto &[Call, Message] : Calls) {

@@ -8,6 +8,7 @@
 #include "passes/ptx/Frame.h"
 #include "passes/ptx/Parser.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/IR/ValueHandle.h"
 
 namespace forge::ptx {
 
@@ -33,6 +34,9 @@ public:
   void replace(llvm::CallInst &Call, llvm::StringRef Text,
                llvm::ArrayRef<llvm::Value *> Arguments);
 
+  /// For the calls that follow. See Frame::ImpliesFlush.
+  void implyFlush(bool Implies) { Registers.ImpliesFlush = Implies; }
+
   /// Erases the calls, and leaves the function in SSA form.
   void finish();
 
@@ -41,6 +45,7 @@ private:
   llvm::Error declareLabels(llvm::ArrayRef<Statement> Scope,
                             llvm::StringRef Text);
   llvm::Error declareRegister(const Statement &S, llvm::StringRef Text);
+  llvm::Error emitInstruction(const Statement &S, llvm::StringRef Text);
 
   Frame Registers;
   /// Each call that was replaced, and its error if it has one.
@@ -48,6 +53,9 @@ private:
   /// For each open scope, the call that opened it and the error to give if it
   /// stays open.
   llvm::SmallVector<std::pair<llvm::CallInst *, std::string>> Unclosed;
+  /// What came from instructions that keep subnormals, in a function that
+  /// flushes them.
+  llvm::SmallVector<llvm::WeakVH> Unflushed;
 };
 
 } // namespace forge::ptx

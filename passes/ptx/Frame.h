@@ -30,6 +30,8 @@ public:
   explicit Frame(llvm::Function &F);
 
   llvm::IRBuilder<> B;
+  /// Floats may flush without .ftz, as in libdevice under -ftz=true.
+  bool ImpliesFlush = false;
 
   /// The carry flag, which outlives an asm statement.
   VirtualRegister &carry() { return Registers.front(); }

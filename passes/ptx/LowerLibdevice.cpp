@@ -196,11 +196,14 @@ static void lowerMathCall(Emitter &E, CallInst &Call, const Entry &Function) {
 
 static void lowerCall(Emitter &E, CallInst &Call) {
   const Entry &Function = *findEntry(*Call.getCalledFunction());
+  bool Flushes = flushesSubnormals(*Call.getFunction()) &&
+                 !Call.getCalledFunction()->getName().contains("_ieee_");
+  E.implyFlush(Flushes);
   if (Function.Math)
     return lowerMathCall(E, Call, Function);
   // The hardware flushes by itself, but a step to the next number does not.
-  bool Flush = flushesSubnormals(*Call.getFunction()) &&
-               Call.getType()->isFloatTy() && !Function.Rounding.empty();
+  bool Flush =
+      Flushes && Call.getType()->isFloatTy() && !Function.Rounding.empty();
   expandDefinition(E, Call, Function.Ptx, Function.Rounding,
                    Flush ? ".ftz" : "");
 }

@@ -13,6 +13,8 @@ void lowerNvvmIntrinsics(llvm::Module &M);
 void lowerLibdevice(llvm::Module &M);
 void recoverSharedPointers(llvm::Module &M);
 void linkMath(llvm::Module &M);
+void flushAtomicSums(llvm::Module &M);
+void switchDenormalMode(llvm::Module &M);
 void keepNegativeZeros(llvm::Module &M);
 
 } // namespace forge

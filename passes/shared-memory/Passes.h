@@ -18,6 +18,7 @@ void finishAsyncCopies(llvm::Module &M);
 void batchCopies(llvm::Module &M);
 void foldLaneAddresses(llvm::Module &M);
 void swizzleSharedMemory(llvm::Module &M);
+void placeOwnWords(llvm::Module &M);
 
 } // namespace forge
 

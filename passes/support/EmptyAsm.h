@@ -35,6 +35,20 @@ inline llvm::CallInst *createEmptyAsm(llvm::IRBuilderBase &B,
   return Call;
 }
 
+/// \p Words again, which LLVM can neither see through nor move past a side
+/// effect.
+inline llvm::Value *createOrderedAsm(llvm::IRBuilderBase &B,
+                                     llvm::Value *Words) {
+  llvm::Type *T = Words->getType();
+  llvm::CallInst *Call =
+      B.CreateCall(llvm::InlineAsm::get(llvm::FunctionType::get(T, T, false),
+                                        "", "=v,0", /*hasSideEffects=*/true),
+                   Words);
+  Call->setMemoryEffects(llvm::MemoryEffects::inaccessibleMemOnly());
+  Call->setDoesNotThrow();
+  return Call;
+}
+
 } // namespace forge
 
 #endif

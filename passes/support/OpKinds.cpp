@@ -87,6 +87,7 @@ constexpr llvm::StringLiteral ArithmeticCalls[] = {
     "__ocml_",           "forge.ocml.",      "llvm.amdgcn.exp2",
     "llvm.amdgcn.log",   "llvm.amdgcn.rcp",  "llvm.amdgcn.rsq",
     "llvm.amdgcn.sdot4", "llvm.amdgcn.sqrt", "llvm.amdgcn.udot4",
+    "forge.unflushed.",
 };
 
 static bool callsOneOf(Operation *Op, ArrayRef<llvm::StringLiteral> Prefixes) {

@@ -13,7 +13,7 @@ using namespace forge;
 using namespace forge::ptx;
 
 static bool takeFlush(Operation &Op) {
-  return Op.take("ftz") || flushesSubnormals(Op.function());
+  return Op.take("ftz") || Op.Registers.ImpliesFlush;
 }
 
 static Constant *number(Value *Like, double V) {
@@ -28,7 +28,7 @@ static void lowerDivApprox(Operation &Op) {
   IRBuilder<> &B = Op.B;
   Flusher Flush(Op, Op.T);
   Value *X = Flush(Op.read(1)), *Y = Op.read(2);
-  if (!Flush && !flushesSubnormals(Op.function())) {
+  if (!Flush && !Op.Registers.ImpliesFlush) {
     Value *Scale = B.CreateSelect(B.createIsFPClass(Y, fcSubnormal),
                                   number(Y, 0x1p24), number(Y, 1));
     X = B.CreateFMul(X, Scale);

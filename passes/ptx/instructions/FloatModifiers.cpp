@@ -6,19 +6,13 @@ using namespace llvm;
 using namespace forge;
 using namespace forge::ptx;
 
-bool ptx::flushesSubnormals(const Function &F) {
-  return F.getDenormalMode(APFloat::IEEEsingle()) ==
-         DenormalMode::getPreserveSign();
-}
-
 Value *Flusher::operator()(Value *X) const {
   IRBuilder<> &B = Op.B;
   if (!Enabled)
     return X;
   if (X->getType()->isFloatTy() && flushesSubnormals(Op.function()))
     return B.CreateUnaryIntrinsic(Intrinsic::canonicalize, X);
-  Value *Zero = B.CreateCopySign(Constant::getNullValue(X->getType()), X);
-  return B.CreateSelect(B.createIsFPClass(X, fcSubnormal), Zero, X);
+  return flushSubnormal(B, X);
 }
 
 Constant *ptx::canonicalNaN(Type *T) {

@@ -6,6 +6,7 @@
 
 #include "passes/ptx/Operation.h"
 #include "passes/ptx/Rounding.h"
+#include "passes/ptx/Subnormals.h"
 
 namespace forge::ptx {
 
@@ -13,10 +14,6 @@ constexpr Choice<Rounding> Roundings[] = {{"rn", Rounding::Nearest},
                                           {"rz", Rounding::Zero},
                                           {"rm", Rounding::Down},
                                           {"rp", Rounding::Up}};
-
-/// Whether \p F was compiled with -ftz=true, so that the hardware flushes every
-/// subnormal float.
-bool flushesSubnormals(const llvm::Function &F);
 
 /// Takes .ftz, and applies it to the values it is called with.
 class Flusher {
