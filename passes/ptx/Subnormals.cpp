@@ -2,10 +2,9 @@
 
 #include "passes/ptx/Subnormals.h"
 #include "passes/KernelConfig.h"
-#include "passes/normalize/LLVMPasses.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
-#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/TargetParser/TargetParser.h"
 
 using namespace llvm;
 using namespace forge;
@@ -33,11 +32,13 @@ static bool conversionFollowsMode(Instruction &Convert) {
   Type *To = Convert.getType()->getScalarType();
   if (From->isDoubleTy() || To->isDoubleTy())
     return followsMode(From) || followsMode(To);
+  if (!To->isBFloatTy())
+    return false;
   // Without the instruction, that is integer arithmetic.
-  return To->isBFloatTy() &&
-         getTargetMachine(*getConfig(*Convert.getModule()).Gpu)
-             .getMCSubtargetInfo()
-             ->checkFeatures("+bf16-cvt-insts");
+  StringMap<bool> Features;
+  AMDGPU::fillAMDGPUFeatureMap(getConfig(*Convert.getModule()).Gpu->Name,
+                               Triple("amdgcn-amd-amdhsa"), Features);
+  return Features.lookup("bf16-cvt-insts");
 }
 
 /// Empty if the mode does not matter.

@@ -56,10 +56,15 @@ static bool isUnflushedMfma(const Instruction &I) {
          !isWidenedHalf(Call->getArgOperand(0));
 }
 
-/// Whatever the mode, so that it can run between the switches.
-static bool onlyMovesBits(const Instruction &I) {
+/// Such an instruction can run between the switches too.
+static bool ignoresMode(const Instruction &I) {
+  if (auto *Call = dyn_cast<IntrinsicInst>(&I))
+    return Call->getIntrinsicID() == Intrinsic::fabs;
   return isa<BitCastInst, ExtractElementInst, InsertElementInst,
-             ShuffleVectorInst, ExtractValueInst, TruncInst, ZExtInst>(I);
+             ShuffleVectorInst, ExtractValueInst, TruncInst, ZExtInst, ICmpInst,
+             SelectInst, UnaryOperator>(I) ||
+         (I.isBinaryOp() && !I.isIntDivRem() &&
+          I.getType()->isIntOrIntVectorTy());
 }
 
 namespace {
@@ -90,24 +95,29 @@ void Group::emitBefore(Instruction &Next) {
     return;
   IRBuilder<> B(&Next);
   setMode(B, /*KeepsFloats=*/true);
+  DenseMap<Value *, Value *> Pinned;
+  auto Pin = [&](Value *V) {
+    Value *&Known = Pinned[V];
+    return Known ? Known : Known = pin(B, V);
+  };
   for (Value *Member : Members.takeVector()) {
     auto *I = cast<Instruction>(Member);
-    if (onlyMovesBits(*I)) {
+    if (ignoresMode(*I)) {
       I->moveBefore(Next.getIterator());
       continue;
     }
     auto *Call = cast<CallInst>(I);
     Value *Result = nullptr;
     if (isUnflushedCall(*Call)) {
-      Result = buildUnflushed(
-          B, *Call,
-          map_to_vector(Call->args(), [&](Value *V) { return pin(B, V); }));
+      Result = buildUnflushed(B, *Call, map_to_vector(Call->args(), Pin));
     } else {
       Instruction *Mfma = Call->clone();
-      Mfma->setOperand(0, pin(B, Call->getArgOperand(0)));
+      Mfma->setOperand(0, Pin(Call->getArgOperand(0)));
       Result = B.Insert(Mfma);
     }
-    Call->replaceAllUsesWith(pin(B, Result));
+    Result = pin(B, Result);
+    Pinned[Result] = Result;
+    Call->replaceAllUsesWith(Result);
     Call->eraseFromParent();
   }
   setMode(B, /*KeepsFloats=*/false);
@@ -131,7 +141,7 @@ static void switchInBlock(BasicBlock &Block) {
       Waiting.emitBefore(*I);
     bool IsUser = !isa<PHINode>(I) && Waiting.isUsedBy(*I);
     if (isUnflushedCall(*I) || isUnflushedMfma(*I) ||
-        (IsUser && onlyMovesBits(*I))) {
+        (IsUser && ignoresMode(*I))) {
       Waiting.add(*I);
       continue;
     }

@@ -2,6 +2,9 @@
 // with every saturation, and with flushing.
 // RUN: forge-cc %s -o %t
 // RUN: %{run-on} families %t
+// PTX flushes only where it says so, whatever the flags.
+// RUN: forge-cc -ftz=true -DFLUSHES %s -o %t
+// RUN: %{run-on} gfx90a,gfx950,gfx1201 %t 200
 
 #include "Inputs/formats.cuh"
 #include <limits>
@@ -100,11 +103,18 @@ struct Floats {
     CHECK_PTX(u16, "h", "cvt.rn.satfinite.relu.e5m2x2.f32" BINARY,
               toFloat8(relu(A.value()), false) << 8 |
                   toFloat8(relu(B.value()), false));
+    CHECK(
+        f32, as<f32>(__fmaf_ieee_ru(as<float>(A), as<float>(B), as<float>(C))),
+        f32::round(
+            exactly(rp, [&] { return fmal(A.value(), B.value(), C.value()); }),
+            rp));
+#ifndef FLUSHES
     CHECK(f32, as<f32>(__fadd_rd(as<float>(A), as<float>(B))),
           f32::round(exactly(rm, [&] { return A.value() + B.value(); }), rm));
     CHECK(f32, as<f32>(__frcp_ru(as<float>(A))), f32::round(1 / A.value(), rp));
     CHECK(f32, as<f32>(__frsqrt_rn(as<float>(A))),
           f32::round(1 / sqrtl(A.value())));
+#endif
     CHECK(s32, __nvvm_f2i_rp_ftz(as<float>(A)), saturate<s32>(A.flushed(), rp));
   }
 };

@@ -103,6 +103,18 @@ __global__ void produceAndExit(int *Out) {
   Out[threadIdx.x] = Slots[threadIdx.x % 32];
 }
 
+/// Each thread waits for the one before it, and keeps what it polls in memory.
+template <bool InShared>
+__global__ void waitThroughMemory(volatile int *Values, int Slots) {
+  __shared__ int Shared[64][4];
+  int Local[4], *Seen = InShared ? Shared[threadIdx.x] : Local;
+  for (int I = 0; I < 4; ++I)
+    Seen[I] = threadIdx.x == 0;
+  for (int Turn = 0; !Seen[Slots - 1]; Turn = (Turn + 1) % Slots)
+    Seen[Turn] = Values[threadIdx.x - 1];
+  Values[threadIdx.x] = Seen[Slots - 1] + 1;
+}
+
 int main() {
   unsigned *Product = allocate<unsigned>(1), Power = *Product = 1;
   multiplyByCas<<<1, 1024>>>(Product);
@@ -129,6 +141,14 @@ int main() {
   finish();
   for (int Pair = 0; Pair < 32; ++Pair)
     expect("one arm", Pair, Out[Pair], Pair + 1);
+
+  for (auto Kernel : {waitThroughMemory<false>, waitThroughMemory<true>}) {
+    int *Values = allocate(64);
+    Kernel<<<1, 64>>>(Values, 3);
+    finish();
+    for (int T = 0; T < 64; ++T)
+      expect("through memory", T, Values[T], T + 2);
+  }
 
   for (int Threads : {128, 1024}) {
     barriersPerWarp<<<1, Threads>>>(Out, 3);
