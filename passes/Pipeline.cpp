@@ -101,6 +101,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"batch-copies", batchCopies, "Issue the loads of several copies to shared memory before the first store", Optimization},
       {"shorten-sequences", shortenSequences, "Take fewer instructions than the back end for exp2 and for unpacking weights", Optimization},
       {"steer-back-end", steerBackEnd, "Choose the back end's scheduler and LDS instructions for MFMA", Optimization},
+      {"separate-carries", separateCarries, "Keep the back end from merging a sum into an addition whose carry is used"},
       {"place-own-words", placeOwnWords, "Put Forge's shared variables where they move none of the kernel's"},
       {"fix-late-irreducible-flow", fixIrreducibleFlow, "Give a single entry to the cycles that the optimiser gave several"},
       {"keep-skips", keepSkips, "Keep the jumps over matrix instructions, which ignore EXEC"},

@@ -21,6 +21,7 @@ void shortenSequences(llvm::Module &M);
 void splitAddresses(llvm::Module &M);
 void optimize(llvm::Module &M);
 void dropRedundantGuards(llvm::Module &M);
+void separateCarries(llvm::Module &M);
 
 } // namespace forge
 

@@ -4,7 +4,6 @@
 #include "passes/KernelConfig.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
-#include "llvm/TargetParser/TargetParser.h"
 
 using namespace llvm;
 using namespace forge;
@@ -32,13 +31,9 @@ static bool conversionFollowsMode(Instruction &Convert) {
   Type *To = Convert.getType()->getScalarType();
   if (From->isDoubleTy() || To->isDoubleTy())
     return followsMode(From) || followsMode(To);
-  if (!To->isBFloatTy())
-    return false;
-  // Without the instruction, that is integer arithmetic.
-  StringMap<bool> Features;
-  AMDGPU::fillAMDGPUFeatureMap(getConfig(*Convert.getModule()).Gpu->Name,
-                               Triple("amdgcn-amd-amdhsa"), Features);
-  return Features.lookup("bf16-cvt-insts");
+  // Only CDNA 4 has an instruction for that. The others use integers.
+  return To->isBFloatTy() &&
+         getConfig(*Convert.getModule()).Gpu->Generation == CDNA4;
 }
 
 /// Empty if the mode does not matter.

@@ -16,12 +16,18 @@
 using namespace llvm;
 using namespace forge;
 
+/// The scheduler does not know that LDS atomics read the mode,
+/// so a barrier keeps them inside.
 static void setMode(IRBuilderBase &B, bool KeepsFloats) {
   // Bits 4 to 7 of MODE: two for floats, and two for doubles and halves.
   constexpr unsigned DenormalBits = 1 | 4 << 6 | (4 - 1) << 11;
+  if (!KeepsFloats)
+    B.CreateIntrinsic(Intrinsic::amdgcn_sched_barrier, B.getInt32(0));
   B.CreateIntrinsic(
       Intrinsic::amdgcn_s_setreg,
       {B.getInt32(DenormalBits), B.getInt32(KeepsFloats ? 15 : 12)});
+  if (KeepsFloats)
+    B.CreateIntrinsic(Intrinsic::amdgcn_sched_barrier, B.getInt32(0));
 }
 
 static Value *pin(IRBuilderBase &B, Value *V) {

@@ -135,6 +135,9 @@ struct Words {
          -(A < B && C == 0));
     WORD("sub.cc.u32 %0, %1, %2; addc.u32 %0, %3, 0;", C + (A >= B));
     WORD("add.cc.u32 %0, %1, %2; subc.u32 %0, %3, 0;", C - (A + B >= A));
+    WORD(".reg .u32 s; add.u32 s, %2, %3; add.cc.u32 %0, %1, %2; "
+         "addc.cc.u32 s, s, 0; addc.u32 %0, s, s;",
+         2 * (B + C + (A + B < A)) + (B + C == ~0U && A + B < A));
     WORD("mad.lo.cc.u32 %0, %1, %2, %3; madc.hi.u32 %0, %1, %2, 0;",
          (u64(A) * B + C) >> 32);
 

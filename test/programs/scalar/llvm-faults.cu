@@ -65,7 +65,23 @@ Again:
   return (4 * X + Z * Golden) ^ Y * 3;
 }
 
+/// The carry out of the last addition, whose term is a sum that has wrapped.
+BOTH unsigned carryAfterSum(unsigned Thread, unsigned X) {
+  unsigned A = Thread * Golden, B = X * Golden, Low = A + B;
+  unsigned Term = (A ^ 0x9e3779b9) + (B | 1 << 31), High = Term + (Low < A);
+  return (High < Term) + 2 * (High ^ Low);
+}
+
+BOTH unsigned borrowAfterDifference(unsigned Thread, unsigned X) {
+  unsigned A = Thread * Golden, B = X * Golden, Low = 0, High = 0;
+  unsigned Term = (A ^ 0x9e3779b9) - (B | 1 << 31);
+  unsigned Borrow = __builtin_sub_overflow(A, B, &Low);
+  return __builtin_sub_overflow(Term, Borrow, &High) + 2 * (High ^ Low);
+}
+
 int main() {
+  EXPECT_SAME_AS_HOST(carryAfterSum);
+  EXPECT_SAME_AS_HOST(borrowAfterDifference);
   EXPECT_SAME_AS_HOST(shiftBesideProduct);
   EXPECT_SAME_AS_HOST(compareAfterLoop);
   EXPECT_SAME_AS_HOST(conditionFromTwoBackEdges);
