@@ -27,13 +27,18 @@ void copyBytes(uint8_t *To, const uint8_t *From, ByteMask Chosen) {
   copyPart<LineBytes>(To, From, Chosen);
 }
 
+void Cache::allocate() { Store = std::make_unique_for_overwrite<Storage>(); }
+
 bool Cache::hold(uint64_t Line, unsigned Offset, const uint8_t *From,
                  unsigned Size) {
   Tag &Held = claim(Line);
   uint8_t *To = bytesOf(Line) + Offset;
   ByteMask Stored = maskTrailingOnes<ByteMask>(Size) << Offset;
   bool IsNews = Stored & ~Held.Dirty || std::memcmp(To, From, Size);
-  std::memcpy(To, From, Size);
+  if (Size == LineBytes)
+    copyLine(To, From);
+  else
+    std::memcpy(To, From, Size);
   DirtyLines += !Held.Dirty;
   Held.Dirty |= Stored;
   return IsNews;

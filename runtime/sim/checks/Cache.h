@@ -31,12 +31,10 @@ copyLine(uint8_t *To, const uint8_t *From) {
 
 class Cache {
 public:
-  /// A copy of this many bytes may start anywhere in a line.
-  static constexpr unsigned Overshoot = 16;
-
-  /// On a miss, Fill(To) provides the line.
+  /// On a miss, Fill(To) provides the line. A line's length can be read from
+  /// any of its bytes.
   template <typename Fn>
-  const uint8_t *read(uint64_t Line, Fn Fill) {
+  [[gnu::always_inline]] const uint8_t *read(uint64_t Line, Fn Fill) {
     Tag &Held = claim(Line);
     uint8_t *Bytes = bytesOf(Line);
     if (Held.Epoch == Epoch)
@@ -47,6 +45,9 @@ public:
     if (Held.Dirty)
       copyBytes(Bytes, Clean, ~Held.Dirty);
     return Bytes;
+  }
+  [[gnu::always_inline]] const uint8_t *read(uint64_t Line) {
+    return read(Line, [&](uint8_t *To) { copyLine(To, memoryOf(Line)); });
   }
 
   /// Keeps the bytes from memory until they are written back. Returns whether
@@ -71,7 +72,7 @@ public:
   bool isDirty() const { return DirtyLines; }
 
 private:
-  static constexpr unsigned SlotBits = 9, Slots = 1 << SlotBits;
+  static constexpr unsigned SlotBits = 8, Slots = 1 << SlotBits;
 
   struct Tag {
     uint64_t Line = 0;
@@ -81,7 +82,7 @@ private:
   };
   struct Storage {
     Tag Tags[Slots];
-    alignas(LineBytes) uint8_t Bytes[Slots * LineBytes + Overshoot];
+    alignas(LineBytes) uint8_t Bytes[(Slots + 1) * LineBytes];
   };
 
   static unsigned slotOf(uint64_t Line) {
@@ -90,9 +91,9 @@ private:
   uint8_t *bytesOf(uint64_t Line) {
     return Store->Bytes + slotOf(Line) * LineBytes;
   }
-  Tag &claim(uint64_t Line) {
+  [[gnu::always_inline]] Tag &claim(uint64_t Line) {
     if (!Store)
-      Store = std::make_unique_for_overwrite<Storage>();
+      allocate();
     Tag &Held = Store->Tags[slotOf(Line)];
     if (Held.Line != Line) {
       if (Held.Dirty)
@@ -101,6 +102,7 @@ private:
     }
     return Held;
   }
+  void allocate();
   void writeBack(Tag &Held, ByteMask Chosen);
 
   /// Most launches use few of their caches.

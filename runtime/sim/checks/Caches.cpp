@@ -24,6 +24,8 @@ public:
          unsigned Bytes) {
     if (Lanes != W.AllLanes)
       std::copy_n(Addresses, W.Lanes, Redirected);
+    else if (takeAsOneRun(Addresses, W.Lanes, Bytes))
+      return;
     // The lanes so far end in a run of consecutive bytes.
     uint64_t Begin = 0, End = 0;
     unsigned Used = 0;
@@ -55,13 +57,29 @@ public:
   }
 
   uint64_t Redirected[MaxLanes];
-  uint8_t Staged[16 * MaxLanes + Cache::Overshoot];
+  /// A load copies a whole line's length for each piece, in order.
+  uint8_t Staged[16 * MaxLanes + LineBytes];
 
 private:
-  void cut(uint64_t Begin, uint64_t End, unsigned At) {
+  /// The usual case, in a loop that vectorises.
+  bool takeAsOneRun(const uint64_t *Addresses, unsigned Lanes, uint64_t Bytes) {
+    uint64_t First = Addresses[0], Step = Addresses[1] == First ? 0 : Bytes;
+    uint64_t Differences = 0;
+    for (uint64_t Lane = 0, Offset = 0; Lane < Lanes; ++Lane, Offset += Step) {
+      Differences |= Addresses[Lane] ^ (First + Offset);
+      Redirected[Lane] = reinterpret_cast<uint64_t>(Staged) + Offset;
+    }
+    if (!Differences)
+      cut(First, Addresses[Lanes - 1] + Bytes, 0);
+    return !Differences;
+  }
+
+  [[gnu::always_inline]] void cut(uint64_t Begin, uint64_t End, unsigned At) {
     while (Begin < End) {
       unsigned Offset = Begin % LineBytes;
       unsigned Size = std::min<uint64_t>(End - Begin, LineBytes - Offset);
+      // Or the host would wait for one scattered line after another.
+      __builtin_prefetch(reinterpret_cast<const void *>(Begin));
       List[Count++] = {Begin / LineBytes, uint8_t(Offset), uint8_t(Size),
                        uint16_t(At)};
       Begin += Size;
@@ -88,27 +106,20 @@ Cache &Caches::front(const Wave &W) {
              : back(W);
 }
 
-inline const uint8_t *Caches::read(const Wave &W, uint64_t Line) {
-  Cache &Nearest = front(W);
-  return Nearest.read(Line, [&](uint8_t *To) {
-    auto FromMemory = [&](uint8_t *To) { copyLine(To, memoryOf(Line)); };
-    copyLine(To, FrontsInUse ? back(W).read(Line, FromMemory) : memoryOf(Line));
-    InFlight.overtake(Line, To, Nearest);
-  });
-}
-
 void Caches::load(Wave &W, const Transfer &T, Pieces &Parts, Mover Move) {
+  Cache &Nearest = front(W), &Farthest = back(W);
   if (T.Reach == Scope::Block && FrontsInUse)
     Parts.forEachLine([&](uint64_t Line, ByteMask Accessed) {
-      front(W).bypass(Line, Accessed);
+      Nearest.bypass(Line, Accessed);
       InFlight.settle(Line);
     });
   for (const Pieces::Piece &Part : Parts.all()) {
-    const uint8_t *From = read(W, Part.Line) + Part.Offset;
-    if (Part.Size <= Cache::Overshoot)
-      std::memcpy(Parts.Staged + Part.At, From, Cache::Overshoot);
-    else
-      std::memcpy(Parts.Staged + Part.At, From, Part.Size);
+    uint64_t Line = Part.Line;
+    const uint8_t *Bytes = Nearest.read(Line, [&](uint8_t *To) {
+      copyLine(To, FrontsInUse ? Farthest.read(Line) : memoryOf(Line));
+      InFlight.overtake(Line, To, Nearest);
+    });
+    std::memcpy(Parts.Staged + Part.At, Bytes + Part.Offset, LineBytes);
   }
   Move(Parts.Redirected);
 }
@@ -125,25 +136,23 @@ void Caches::store(Wave &W, const Transfer &T, Pieces &Parts, Mover Move) {
   }
 }
 
-void Caches::bypass(Wave &W, const Transfer &T, uint64_t Line,
-                    ByteMask Accessed) {
-  // An atomic of narrow scope works on the cache's copy, however old that is.
-  if (T.Kind == Transfer::Atomic && T.Reach < Scope::Device)
-    copyBytes(
-        memoryOf(Line),
-        back(W).read(Line, [&](uint8_t *To) { copyLine(To, memoryOf(Line)); }),
-        Accessed);
-  front(W).bypass(Line, Accessed);
-  back(W).bypass(Line, Accessed);
-  if (T.Kind == Transfer::Store)
-    W.Departures.push_back(
-        {Line, InFlight.depart(Line, Accessed, front(W)), W.LastAccess});
-}
-
 void Caches::passThrough(Wave &W, const Transfer &T, const Pieces &Parts,
                          const uint64_t *Addresses, Mover Move) {
-  Parts.forEachLine(
-      [&](uint64_t Line, ByteMask Accessed) { bypass(W, T, Line, Accessed); });
+  Cache &Nearest = front(W), &Farthest = back(W);
+  // One late line shows a missing wait as well as all of them would.
+  bool IsLate = T.Kind == Transfer::Store;
+  Parts.forEachLine([&](uint64_t Line, ByteMask Accessed) {
+    // An atomic of narrow scope works on the cache's copy, however old that is.
+    if (T.Kind == Transfer::Atomic && T.Reach < Scope::Device)
+      copyBytes(memoryOf(Line), Farthest.read(Line), Accessed);
+    Nearest.bypass(Line, Accessed);
+    Farthest.bypass(Line, Accessed);
+    if (std::exchange(IsLate, false))
+      W.Departures.push_back(
+          {Line, InFlight.depart(Line, Accessed, Nearest), W.LastAccess});
+    else if (T.Kind == Transfer::Store)
+      InFlight.settle(Line);
+  });
   Move(Addresses);
   if (T.Kind == Transfer::Store)
     afterWait(W);
@@ -172,9 +181,8 @@ void Caches::loadScalars(uint64_t Address, unsigned Bytes, void *To) {
     uint64_t Line = (Address + Done) / LineBytes;
     unsigned Offset = (Address + Done) % LineBytes;
     Size = std::min(Bytes - Done, LineBytes - Offset);
-    auto Fill = [&](uint8_t *Into) { copyLine(Into, memoryOf(Line)); };
-    std::memcpy(static_cast<uint8_t *>(To) + Done,
-                Scalars.read(Line, Fill) + Offset, Size);
+    std::memcpy(static_cast<uint8_t *>(To) + Done, Scalars.read(Line) + Offset,
+                Size);
   }
 }
 

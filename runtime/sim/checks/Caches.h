@@ -51,11 +51,9 @@ private:
   Cache &back(const Wave &W) { return Units[W.Parent->ComputeUnit].Back; }
   /// Its back cache, for a wave that has no other.
   Cache &front(const Wave &W);
-  const uint8_t *read(const Wave &W, uint64_t Line);
 
   void load(Wave &W, const Transfer &T, Pieces &Parts, Mover Move);
   void store(Wave &W, const Transfer &T, Pieces &Parts, Mover Move);
-  void bypass(Wave &W, const Transfer &T, uint64_t Line, ByteMask Accessed);
   void passThrough(Wave &W, const Transfer &T, const Pieces &Parts,
                    const uint64_t *Addresses, Mover Move);
 
