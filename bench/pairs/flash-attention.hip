@@ -99,6 +99,11 @@ flashAttention(const Half *__restrict__ Q, const Half *__restrict__ K,
     barrier();
     if (Block > 0)
       CopyV.load(V -= TileSize);
+#ifdef __gfx950__
+    // LLVM 21 is one wait state short on the path that jumps over those loads.
+    asm volatile("s_nop 0");
+    __builtin_amdgcn_sched_barrier(0);
+#endif
     Softmax.update(S, O);
 #pragma unroll
     for (unsigned Step = 0; Step < Keys / StepK; ++Step) {

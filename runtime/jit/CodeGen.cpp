@@ -7,8 +7,8 @@
 #include "runtime/jit/ExpandHostAtomics.h"
 #include "runtime/jit/FencedAccesses.h"
 #include "runtime/jit/KeepFenceWaits.h"
+#include "runtime/jit/MissedHazards.h"
 #include "runtime/jit/RecomputeLiveness.h"
-#include "runtime/jit/SeparateMfmas.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
@@ -43,7 +43,7 @@ static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
   AddAfter("detect-dead-lanes", createRecomputeLaneMasks());
   AddAfter("register-coalescer", createRecomputeLiveness());
   AddAfter("si-memory-legalizer", createKeepFenceWaits());
-  AddAfter("post-RA-hazard-rec", createSeparateMfmas());
+  AddAfter("post-RA-hazard-rec", createFixMissedHazards());
   // It would move a prefetch down to its use, and a product past its wait.
   Config->disablePass(&MachineSinkingLegacyID);
   if (Config->addISelPasses())

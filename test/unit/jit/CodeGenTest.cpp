@@ -112,6 +112,43 @@ end:
 }
 )";
 
+/// LLVM's search for the MFMA comes upon it through the long block first.
+constexpr StringLiteral JumpAfterMfma = R"(
+target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %three)
+    "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z"
+    "amdgpu-flat-work-group-size"="128,128"
+    "amdgpu-agpr-alloc"="0" "amdgpu-waves-per-eu"="2" {
+entry:
+  %thread = call i32 @llvm.amdgcn.workitem.id.x()
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %thread
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %joined]
+  %old = phi i32 [%thread, %entry], [%new, %joined]
+  %sums = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x16f16(
+      <4 x half> splat (half 1.0), <4 x half> splat (half 1.0),
+      <4 x float> zeroinitializer, i32 0, i32 0, i32 0)
+  %isSecond = icmp eq i32 %i, 1
+  br i1 %isSecond, label %long, label %joined
+long:
+  call void @llvm.amdgcn.s.nop(i16 7)
+  %doubled = shl i32 %old, 1
+  br label %joined
+joined:
+  %new = phi i32 [%doubled, %long], [%old, %loop]
+  %sum = extractelement <4 x float> %sums, i64 0
+  %whole = fptoui float %sum to i32
+  %result = add i32 %whole, %new
+  store volatile i32 %result, ptr addrspace(1) %place
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, %three
+  br i1 %more, label %loop, label %end
+end:
+  ret void
+}
+)";
+
 constexpr unsigned Threads = 128;
 
 /// What each thread stores. The optimiser would change the shapes above, so
@@ -153,4 +190,10 @@ TEST(CodeGen, KeepsEachElementOfAVectorThroughBranches) {
 TEST(CodeGen, KeepsEachElementOfAVectorIntoALoop) {
   EXPECT_EQ(runUnoptimized(VectorThroughLoop, "gfx1100"),
             std::vector<uint32_t>(Threads, 10));
+}
+
+TEST(CodeGen, WaitsForAnMfmaOnTheShorterPath) {
+  std::vector<uint32_t> Out = runUnoptimized(JumpAfterMfma, "gfx942");
+  for (unsigned T = 0; T < Threads; ++T)
+    EXPECT_EQ(Out[T], 16 + 2 * T) << T;
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "runtime/jit/SeparateMfmas.h"
+#include "runtime/jit/MissedHazards.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/ScheduleHazardRecognizer.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSchedule.h"
 
@@ -27,7 +28,13 @@ static int waitStatesOf(const MachineInstr &I) {
   return nameOf(I) == "S_NOP" ? I.getOperand(0).getImm() + 1 : 1;
 }
 
-/// The wait states that \p Reader lacks on its worst path.
+static void addWaitStates(MachineInstr &Before, unsigned Count) {
+  Before.getMF()->getSubtarget().getInstrInfo()->insertNoops(
+      *Before.getParent(), getBundleStart(Before.getIterator()), Count);
+}
+
+/// The wait states that \p Reader lacks after an unlike MFMA, on its worst
+/// path.
 static int missingWaitStates(MachineInstr &Reader,
                              const TargetSchedModel &Model) {
   // A pass takes a wait state, and the result needs two more to be written.
@@ -70,11 +77,60 @@ static int missingWaitStates(MachineInstr &Reader,
 
 namespace {
 
-struct SeparateMfmas : MachineFunctionPass {
+/// Repeats LLVM's search from the start of one block. Where that would pass
+/// over a shorter path, it asks LLVM again, with only that path in sight.
+class ShorterPaths {
+public:
+  ShorterPaths(MachineBasicBlock &Start, ScheduleHazardRecognizer &Recognizer)
+      : Start(Start), Recognizer(Recognizer) {}
+
+  void search(MachineBasicBlock &Block, int Waited, bool IsMissed) {
+    SmallVector<MachineBasicBlock *, 4> All(Block.predecessors());
+    for (MachineBasicBlock *Previous : All) {
+      auto [Known, IsNew] = Nearest.try_emplace(Previous, Waited);
+      if (!IsNew && Known->second <= Waited)
+        continue;
+      Known->second = Waited;
+      std::fill(Block.pred_begin(), Block.pred_end(), Previous);
+      if (IsMissed || !IsNew)
+        recheck(Waited);
+      if (int Farther = addLength(*Previous, Waited);
+          Farther < LongestHazard && Previous != &Start)
+        search(*Previous, Farther, IsMissed || !IsNew);
+    }
+    llvm::copy(All, Block.pred_begin());
+  }
+
+private:
+  static constexpr int LongestHazard = 20;
+
+  static int addLength(MachineBasicBlock &Block, int Waited) {
+    for (MachineInstr &I : Block.instrs())
+      if ((Waited += waitStatesOf(I)) >= LongestHazard)
+        break;
+    return Waited;
+  }
+
+  void recheck(int Waited) {
+    for (MachineInstr &I : Start.instrs()) {
+      if (Waited >= LongestHazard)
+        return;
+      if (waitStatesOf(I))
+        addWaitStates(I, Recognizer.PreEmitNoops(&I));
+      Waited += waitStatesOf(I);
+    }
+  }
+
+  MachineBasicBlock &Start;
+  ScheduleHazardRecognizer &Recognizer;
+  SmallDenseMap<MachineBasicBlock *, int> Nearest;
+};
+
+struct FixMissedHazards : MachineFunctionPass {
   static inline char ID;
 
-  SeparateMfmas() : MachineFunctionPass(ID) {}
-  StringRef getPassName() const override { return "Separate MFMAs"; }
+  FixMissedHazards() : MachineFunctionPass(ID) {}
+  StringRef getPassName() const override { return "Fix missed hazards"; }
 
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
     Usage.setPreservesCFG();
@@ -84,18 +140,18 @@ struct SeparateMfmas : MachineFunctionPass {
   bool runOnMachineFunction(MachineFunction &F) override {
     TargetSchedModel Model;
     Model.init(&F.getSubtarget());
-    bool Changed = false;
-    for (MachineBasicBlock &Block : F)
+    std::unique_ptr<ScheduleHazardRecognizer> Recognizer(
+        F.getSubtarget().getInstrInfo()->CreateTargetPostRAHazardRecognizer(F));
+    for (MachineBasicBlock &Block : F) {
+      ShorterPaths(Block, *Recognizer).search(Block, 0, /*IsMissed=*/false);
       for (MachineInstr &I : Block.instrs())
-        if (int Missing = isMfma(I) ? missingWaitStates(I, Model) : 0) {
-          F.getSubtarget().getInstrInfo()->insertNoops(
-              Block, getBundleStart(I.getIterator()), Missing);
-          Changed = true;
-        }
-    return Changed;
+        if (isMfma(I))
+          addWaitStates(I, missingWaitStates(I, Model));
+    }
+    return true;
   }
 };
 
 } // namespace
 
-Pass *forge::createSeparateMfmas() { return new SeparateMfmas; }
+Pass *forge::createFixMissedHazards() { return new FixMissedHazards; }
