@@ -12,6 +12,10 @@ using namespace forge;
 
 constexpr StringLiteral MappingNames[] = {"native", "packed", "wide"};
 constexpr StringLiteral TwinNames[] = {"halves", "neighbours", "matrix"};
+constexpr std::pair<const char *, bool KernelConfig::*> Switches[] = {
+    {"fast-matrix-denormals", &KernelConfig::FastMatrixDenormals},
+    {"behind-trap", &KernelConfig::BehindTrap},
+    {"split-grid", &KernelConfig::SplitGrid}};
 
 StringRef forge::toString(WaveMapping Mapping) {
   return MappingNames[static_cast<unsigned>(Mapping)];
@@ -83,10 +87,11 @@ static Error parseSetting(StringRef Key, StringRef Value,
   if (Key == "twins")
     return Expect(parseName(Value, TwinNames, Config.Twins),
                   "halves, neighbours or matrix");
-  if (Key == "fast-matrix-denormals") {
-    Config.FastMatrixDenormals = Value == "1";
-    return Expect(Value == "0" || Value == "1", "0 or 1");
-  }
+  for (auto [Name, Field] : Switches)
+    if (Key == Name) {
+      Config.*Field = Value == "1";
+      return Expect(Value == "0" || Value == "1", "0 or 1");
+    }
   if (Key == "matrix-instruction")
     Config.MatrixInstruction = Value;
   else if (Key == "uses")
@@ -127,8 +132,9 @@ Settings KernelConfig::print() const {
     Text["twins"] = TwinNames[static_cast<unsigned>(*Twins)];
   if (!MatrixInstruction.empty())
     Text["matrix-instruction"] = MatrixInstruction;
-  if (FastMatrixDenormals)
-    Text["fast-matrix-denormals"] = "1";
+  for (auto [Name, Field] : Switches)
+    if (this->*Field)
+      Text[Name] = "1";
   if (!MatrixInstructionsUsed.empty())
     Text["uses"] = MatrixInstructionsUsed;
   return Text;

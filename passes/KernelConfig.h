@@ -76,6 +76,11 @@ struct KernelConfig {
   std::string MatrixInstruction;
   /// "fast-matrix-denormals": allows matrix instructions that flush denormals.
   bool FastMatrixDenormals = false;
+  /// "behind-trap": the launch follows one that may yet trap, and must then not
+  /// run.
+  bool BehindTrap = false;
+  /// "split-grid": each dispatch runs only a part of the grid.
+  bool SplitGrid = false;
   /// "uses": the matrix instructions that assign-layouts chose, with commas.
   std::string MatrixInstructionsUsed;
 

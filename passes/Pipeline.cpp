@@ -85,7 +85,6 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"lower-late-intrinsics", lowerNvvmIntrinsics, "Lower the NVVM arithmetic that the matrix passes added"},
       {"link-math", linkMath, "Link the functions of ROCm's math library that the kernel calls"},
       {"lower-special-registers", lowerSpecialRegisters, "Lower block ids, grid sizes, clocks and the other special registers"},
-      {"lower-traps", lowerTraps, "Make a trap tell the host, and end the kernel but not the process"},
       {"lower-variables", lowerVariables, "Reach device variables through hidden arguments"},
       {"flush-atomic-sums", flushAtomicSums, "Flush a subnormal float that is added atomically to global memory"},
       {"lower-atomics", lowerAtomics, "Give atomics and fences AMD's scopes"},
@@ -104,6 +103,11 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"separate-carries", separateCarries, "Keep the back end from merging a sum into an addition whose carry is used"},
       {"place-own-words", placeOwnWords, "Put Forge's shared variables where they move none of the kernel's"},
       {"fix-late-irreducible-flow", fixIrreducibleFlow, "Give a single entry to the cycles that the optimiser gave several"},
+      {"check-stack", checkStack, "Trap where recursion or alloca would overflow the stack"},
+      {"fix-dynamic-allocas", fixDynamicAllocas, "Correct the back end's address or size of an alloca that grows the stack"},
+      {"lower-traps", lowerTraps, "Make a trap tell the host, and end its wave but not the process"},
+      {"propagate-traps", propagateTraps, "End every wave of a launch, and the launches behind it, after a trap"},
+      {"rejoin-traps", rejoinTraps, "Keep the back end from putting a trap off until the other lanes have ended"},
       {"keep-skips", keepSkips, "Keep the jumps over matrix instructions, which ignore EXEC"},
   };
   // clang-format on

@@ -7,16 +7,46 @@
 
 namespace forge {
 
-/// Followed by Capacity bytes of records. A record is a RecordKind, the format
-/// with its NUL, and each argument: 8 bytes, or a string with its NUL.
+/// Followed by a ring of Capacity bytes, in which new records overwrite the
+/// oldest. A record is a RecordHeader, the format with its NUL, and each
+/// argument: 8 bytes, or a string with its NUL.
 struct PrintBuffer {
-  unsigned Trapped, AssertionFailed;
   unsigned long long Capacity;
-  /// Bytes asked for, and those of them that fitted, which come first.
-  unsigned long long Reserved, Written;
+  /// The position of the next record. Positions count on past the ring's end.
+  unsigned long long End;
 };
 
-enum class RecordKind : char { Print = 1, Assertion };
+/// Lets the host tell a whole record from one that is unfinished or partly
+/// overwritten, with no lock or fence on the device.
+struct RecordHeader {
+  /// The low half of the header's own position.
+  unsigned Position;
+  /// Of the bytes after the header.
+  unsigned Length, Checksum;
+
+  /// A step of FNV-1a, which here starts from the position.
+  static constexpr unsigned addToChecksum(unsigned Sum, char Byte) {
+    return (Sum ^ static_cast<unsigned char>(Byte)) * 16777619;
+  }
+};
+
+/// Before lower-traps, a trap with a cause is a call of llvm.ubsantrap. The
+/// numbers lie above those of clang's sanitizer.
+enum class TrapCause : unsigned {
+  None = 0,
+  Instruction = 0xf0,
+  Assertion,
+  StackOverflow,
+  UnknownCallee,
+};
+
+struct TrapState {
+  /// What the other waves watch.
+  TrapCause Cause;
+  /// A copy in pinned memory, which the host can read at any time.
+  TrapCause *HostCause;
+  PrintBuffer Assertions;
+};
 
 /// Finds the arguments that a printf format takes, a character at a time.
 class FormatScanner {
@@ -57,16 +87,18 @@ private:
   bool InConversion = false, IsLong = false;
 };
 
-/// Followed by Capacity units, from which malloc cuts blocks: a unit for the
-/// size, then a power of two of them. A freed block is kept for its size.
+/// Followed by a bitmap of the units in use, and then by Capacity units. A
+/// block is a unit that holds its length, and the bytes asked for. Freeing
+/// clears its bits, which merges it with its free neighbours.
 struct alignas(16) Heap {
-  static constexpr unsigned UnitBytes = 16, Sizes = 32;
+  static constexpr unsigned UnitBytes = 16;
 
-  unsigned long long Capacity, Used;
-  /// The low half is the first free block's unit, or 0. The high half counts
-  /// changes, so that a compare-and-swap notices a block that left and
-  /// returned.
-  unsigned long long FreeLists[Sizes];
+  /// In units. A multiple of 128, so that the bitmap fills whole units.
+  unsigned long long Capacity;
+  /// The units of all blocks, with and without those still being looked for.
+  unsigned long long Wanted, Used;
+  /// Where the next search starts, with a count of laps in the high bits.
+  unsigned long long Cursor;
 };
 
 } // namespace forge

@@ -1,6 +1,6 @@
 // What a launch passes after the kernel's own arguments: 8 bytes each, and only
-// those that the kernel reads. Until lower-kernel-abi, a read is a pure call of
-// "forge.hidden.NAME", whose value is the same in every thread.
+// those that the kernel reads. Until addHiddenArguments, a read is a pure call
+// of "forge.hidden.NAME", whose value is the same in every thread.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef FORGE_PASSES_FINALIZE_HIDDENARGUMENTS_H
@@ -17,9 +17,22 @@ enum class Hidden {
   BlockZ,
   DynamicSharedBytes,
   ComputeUnits,
+  /// All the private memory of a lane, where its stack has no bound.
+  StackBytes,
+  /// With split-grid: the whole grid, and the first block of this part of it.
+  GridX,
+  GridY,
+  GridZ,
+  FirstBlockX,
+  FirstBlockY,
+  FirstBlockZ,
   // Addresses in global memory.
   /// A PrintBuffer.
   Print,
+  /// A TrapState, for a kernel that can trap.
+  Trap,
+  /// The same, for a kernel that only reads it.
+  EarlierTrap,
   /// A Heap.
   Heap,
   /// Eight zeroed bytes in a cooperative launch, and else null.
@@ -29,18 +42,22 @@ enum class Hidden {
 };
 
 constexpr llvm::StringLiteral HiddenNames[] = {
-    "block.x", "block.y", "block.z",        "dynamic.shared", "compute.units",
-    "print",   "heap",    "grid.workspace", "variable."};
+    "block.x",        "block.y",       "block.z",       "dynamic.shared",
+    "compute.units",  "stack.bytes",   "grid.x",        "grid.y",
+    "grid.z",         "first.block.x", "first.block.y", "first.block.z",
+    "print",          "trap",          "earlier.trap",  "heap",
+    "grid.workspace", "variable."};
 constexpr llvm::StringLiteral HiddenPrefix = "forge.hidden.";
 
 llvm::CallInst *readHidden(llvm::IRBuilder<> &B, Hidden Which);
 llvm::CallInst *readVariableAddress(llvm::IRBuilder<> &B,
                                     llvm::GlobalVariable &Variable);
 
-/// The names of the kernel's last parameters, after lower-kernel-abi.
+/// Turns the reads so far into parameters. It can be called again for more.
+void addHiddenArguments(llvm::Module &M);
+/// The names of those parameters, which are the kernel's last.
 std::vector<std::string> getHiddenArguments(const llvm::Function &Kernel);
-void setHiddenArguments(llvm::Function &Kernel,
-                        llvm::ArrayRef<llvm::StringRef> Names);
+bool hasHiddenArgument(llvm::Function &Kernel, Hidden Which);
 
 } // namespace forge
 

@@ -4,6 +4,7 @@
 
 #include "passes/finalize/HiddenArguments.h"
 #include "passes/finalize/Passes.h"
+#include "passes/finalize/Traps.h"
 #include "passes/normalize/Passes.h"
 #include "passes/normalize/Rewrite.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -26,10 +27,13 @@ static std::unique_ptr<Module> loadLibrary(LLVMContext &Context) {
   for (GlobalVariable &G : make_early_inc_range(Library->globals()))
     if (G.hasAppendingLinkage())
       G.eraseFromParent();
-  for (Function &F : *Library)
+  for (Function &F : *Library) {
     for (Attribute A : F.getAttributes().getFnAttrs())
       if (A.isStringAttribute())
         F.removeFnAttr(A.getKindAsString());
+    if (!F.isDeclaration())
+      F.addFnAttr(RunsToEndAttribute);
+  }
   return Library;
 }
 
@@ -45,7 +49,7 @@ struct Service {
 
 constexpr Service Services[] = {
     {"vprintf", "forgePrintf", 2, Hidden::Print},
-    {"__assertfail", "forgeAssert", 4, Hidden::Print},
+    {"__assertfail", "forgeAssert", 4, Hidden::Trap},
     {"malloc", "forgeMalloc", 1, Hidden::Heap},
     {"free", "forgeFree", 1, Hidden::Heap},
 };
@@ -71,7 +75,7 @@ static Value *callService(IRBuilder<> &B, CallInst &Call, const Service &S,
                                    S.LibraryName, Callee.getFunctionType()),
                                Arguments);
   if (IsAssertion)
-    B.CreateIntrinsic(Intrinsic::trap, {});
+    createTrap(B, TrapCause::Assertion);
   return Result;
 }
 

@@ -13,43 +13,6 @@
 using namespace llvm;
 using namespace forge;
 
-static void appendHiddenArguments(Module &M) {
-  SmallVector<std::string> Readers;
-  SmallVector<Type *> Types(getKernel(M).getFunctionType()->params());
-  size_t First = Types.size();
-  for (Function &F : M)
-    if (F.getName().starts_with(HiddenPrefix) && !F.use_empty()) {
-      Readers.push_back(F.getName().str());
-      Types.push_back(F.getReturnType()->isPointerTy()
-                          ? F.getReturnType()
-                          : Type::getInt64Ty(M.getContext()));
-    }
-  if (Readers.empty())
-    return;
-  Function &Kernel = changeParameters(
-      getKernel(M), Types,
-      [](IRBuilder<> &, Argument &, Argument &New) { return &New; });
-
-  SmallVector<StringRef> Names;
-  for (size_t Position = First; StringRef Reader : Readers) {
-    Argument *Parameter = Kernel.getArg(Position++);
-    Parameter->setName(Reader);
-    Names.push_back(Reader.drop_front(HiddenPrefix.size()));
-    replaceCalls(M, Reader, [&](IRBuilder<> &B, CallInst &Call) {
-      Value *Slot = Parameter;
-      // Other functions can find AMD's implicit arguments, which come next.
-      if (Call.getFunction() != &Kernel) {
-        int64_t SlotsToEnd = Types.size() - Parameter->getArgNo();
-        Value *End = B.CreateIntrinsic(Intrinsic::amdgcn_implicitarg_ptr, {});
-        Slot = B.CreateLoad(Parameter->getType(),
-                            B.CreatePtrAdd(End, B.getInt64(-8 * SlotsToEnd)));
-      }
-      return B.CreateTrunc(Slot, Call.getType());
-    });
-  }
-  setHiddenArguments(Kernel, Names);
-}
-
 static void describeTargetAndLaunch(Module &M, const KernelConfig &Config) {
   unsigned Lanes = lanesForThreads(*Config.Mapping, Config.threads());
   for (Function &F : M)
@@ -92,7 +55,7 @@ void forge::lowerKernelAbi(Module &M) {
       return B.CreateIntrinsic(Intrinsic::amdgcn_workitem_id_x, {});
     });
 
-  appendHiddenArguments(M);
+  addHiddenArguments(M);
   describeTargetAndLaunch(M, Config);
   if (Config.Gpu->has(UnifiedRegisters) &&
       lanesForThreads(*Config.Mapping, Config.threads()) <= 256)

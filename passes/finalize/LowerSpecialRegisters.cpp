@@ -14,18 +14,28 @@ using namespace forge;
 
 constexpr uint32_t MaxGridSize[] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
 
-static Value *blockIndex(IRBuilder<> &B, unsigned Axis) {
+static Value *readAxis(IRBuilder<> &B, Hidden X, unsigned Axis) {
+  return readHidden(B, static_cast<Hidden>(static_cast<unsigned>(X) + Axis));
+}
+
+static Value *blockIndex(IRBuilder<> &B, unsigned Axis,
+                         const KernelConfig &Config) {
   constexpr Intrinsic::ID Ids[] = {Intrinsic::amdgcn_workgroup_id_x,
                                    Intrinsic::amdgcn_workgroup_id_y,
                                    Intrinsic::amdgcn_workgroup_id_z};
   CallInst *Index = B.CreateIntrinsic(Ids[Axis], {});
   Index->addRangeRetAttr(
       ConstantRange(APInt(32, 0), APInt(32, MaxGridSize[Axis])));
+  if (Config.SplitGrid)
+    return B.CreateNUWAdd(Index, readAxis(B, Hidden::FirstBlockX, Axis));
   return Index;
 }
 
-/// AMD's implicit arguments begin with the three block counts.
-static Value *gridSize(IRBuilder<> &B, unsigned Axis) {
+static Value *gridSize(IRBuilder<> &B, unsigned Axis,
+                       const KernelConfig &Config) {
+  if (Config.SplitGrid)
+    return readAxis(B, Hidden::GridX, Axis);
+  // AMD's implicit arguments begin with the three block counts.
   Value *Implicit = B.CreateIntrinsic(Intrinsic::amdgcn_implicitarg_ptr, {});
   LoadInst *Size = B.CreateLoad(
       B.getInt32Ty(),
@@ -39,11 +49,11 @@ static Value *gridSize(IRBuilder<> &B, unsigned Axis) {
 
 /// The hardware's own ids are sparse, and code uses %smid as an index below
 /// %nsmid. PTX promises no more than that of it.
-static Value *multiprocessorId(IRBuilder<> &B) {
-  Value *Block = blockIndex(B, 2);
+static Value *multiprocessorId(IRBuilder<> &B, const KernelConfig &Config) {
+  Value *Block = blockIndex(B, 2, Config);
   for (unsigned Axis : {1, 0}) {
-    Block = B.CreateMul(Block, gridSize(B, Axis));
-    Block = B.CreateAdd(Block, blockIndex(B, Axis));
+    Block = B.CreateMul(Block, gridSize(B, Axis, Config));
+    Block = B.CreateAdd(Block, blockIndex(B, Axis, Config));
   }
   return B.CreateURem(Block, readHidden(B, Hidden::ComputeUnits));
 }
@@ -87,11 +97,11 @@ void forge::lowerSpecialRegisters(Module &M) {
   };
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     Lower("ctaid." + Twine("xyz"[Axis]),
-          [&](IRBuilder<> &B) { return blockIndex(B, Axis); });
+          [&](IRBuilder<> &B) { return blockIndex(B, Axis, Config); });
     Lower("nctaid." + Twine("xyz"[Axis]),
-          [&](IRBuilder<> &B) { return gridSize(B, Axis); });
+          [&](IRBuilder<> &B) { return gridSize(B, Axis, Config); });
   }
-  Lower("smid", multiprocessorId);
+  Lower("smid", [&](IRBuilder<> &B) { return multiprocessorId(B, Config); });
   Lower("nsmid",
         [](IRBuilder<> &B) { return readHidden(B, Hidden::ComputeUnits); });
   for (StringRef Clock : {"clock", "clock64"})

@@ -1,71 +1,49 @@
 // HIP answers s_trap by aborting the process, where CUDA returns an error. So a
-// trap sets a flag for the host and ends its wave. The other waves run on; one
-// that waits in a loop, perhaps for the wave that ended, watches the flag.
+// trap stores its cause, for the host and for the other waves, and ends its own
+// wave. propagate-traps makes the others follow.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "passes/finalize/DeviceLibrary.h"
 #include "passes/finalize/HiddenArguments.h"
 #include "passes/finalize/Passes.h"
-#include "passes/normalize/LLVMPasses.h"
+#include "passes/finalize/Traps.h"
 #include "passes/normalize/Rewrite.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/Dominators.h"
-#include "llvm/IR/IntrinsicsAMDGPU.h"
-#include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace forge;
 
-static_assert(offsetof(PrintBuffer, Trapped) == 0);
+static_assert(offsetof(TrapState, Cause) == 0);
 
-static SyncScope::ID agentScope(IRBuilder<> &B) {
-  return B.getContext().getOrInsertSyncScopeID("agent");
+static void storeCause(IRBuilder<> &B, TrapCause Cause) {
+  Value *State = readHidden(B, Hidden::Trap);
+  Value *OnHost = B.CreateLoad(
+      State->getType(),
+      B.CreatePtrAdd(State, B.getInt64(offsetof(TrapState, HostCause))));
+  Value *Number = B.getInt32(static_cast<unsigned>(Cause));
+  // The host first: once a wave has seen the cause, its kernel may finish.
+  B.CreateStore(Number, OnHost)->setAtomic(AtomicOrdering::Monotonic);
+  B.CreateStore(Number, State)
+      ->setAtomic(AtomicOrdering::Release,
+                  B.getContext().getOrInsertSyncScopeID("agent"));
+  // The end of the wave opens barriers, behind which the cause must be seen.
+  B.CreateFence(AtomicOrdering::Release,
+                B.getContext().getOrInsertSyncScopeID("workgroup"));
 }
 
-static bool polls(const Instruction &I) {
-  return (I.isVolatile() || I.isAtomic()) && !I.use_empty();
-}
-
-static void endWaitsAfterTrap(Function &F) {
-  DominatorTree Dominators(F);
-  LoopInfo Loops(Dominators);
-  SetVector<BasicBlock *> Headers;
-  for (BasicBlock &Block : F)
-    if (Loop *L = Loops.getLoopFor(&Block); L && any_of(Block, polls))
-      Headers.insert(L->getHeader());
-  for (BasicBlock *Header : Headers) {
-    IRBuilder<> B(Header, Header->getFirstInsertionPt());
-    LoadInst *Flag = B.CreateLoad(B.getInt32Ty(), readHidden(B, Hidden::Print));
-    Flag->setAtomic(AtomicOrdering::Monotonic, agentScope(B));
-    // A scalar branch leaves the lanes converging as the warp passes arranged.
-    Value *Trapped = B.CreateIsNotNull(
-        B.CreateUnaryIntrinsic(Intrinsic::amdgcn_readfirstlane, Flag));
-    B.SetInsertPoint(SplitBlockAndInsertIfThen(
-        Trapped, B.GetInsertPoint(), /*Unreachable=*/true,
-        MDBuilder(F.getContext()).createUnlikelyBranchWeights()));
-    B.CreateIntrinsic(Intrinsic::trap, {});
-  }
+static TrapCause causeOf(const CallInst &Trap) {
+  if (Trap.arg_empty())
+    return TrapCause::Instruction;
+  auto Cause = static_cast<TrapCause>(
+      cast<ConstantInt>(Trap.getArgOperand(0))->getZExtValue());
+  return std::max(Cause, TrapCause::Instruction);
 }
 
 void forge::lowerTraps(Module &M) {
-  for (StringRef Name : {"llvm.debugtrap", "llvm.ubsantrap"})
-    replaceCalls(M, Name, [](IRBuilder<> &B, CallInst &) {
-      return B.CreateIntrinsic(Intrinsic::trap, {});
-    });
-  SmallVector<CallInst *> Traps = callsOf(M, "llvm.trap");
-  if (Traps.empty())
-    return;
-  for (CallInst *Trap : Traps) {
-    IRBuilder<> B(Trap);
-    B.CreateStore(B.getInt32(1), readHidden(B, Hidden::Print),
-                  /*isVolatile=*/true)
-        ->setAtomic(AtomicOrdering::Monotonic, agentScope(B));
-  }
-  for (Function &F : M)
-    if (!F.isDeclaration()) {
-      endWaitsAfterTrap(F);
-      // This makes llvm.trap an s_endpgm.
-      addTargetFeature(F, "-trap-handler");
+  for (StringRef Name : {"llvm.trap", "llvm.debugtrap", "llvm.ubsantrap"})
+    for (CallInst *Trap : callsOf(M, Name)) {
+      IRBuilder<> B(Trap);
+      storeCause(B, causeOf(*Trap));
+      endWave(B);
+      Trap->eraseFromParent();
     }
+  addHiddenArguments(M);
 }

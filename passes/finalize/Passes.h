@@ -12,7 +12,6 @@ namespace forge {
 void linkDeviceLibrary(llvm::Module &M);
 
 void lowerSpecialRegisters(llvm::Module &M);
-void lowerTraps(llvm::Module &M);
 void lowerVariables(llvm::Module &M);
 void lowerAtomics(llvm::Module &M);
 void lowerKernelAbi(llvm::Module &M);
@@ -22,6 +21,11 @@ void splitAddresses(llvm::Module &M);
 void optimize(llvm::Module &M);
 void dropRedundantGuards(llvm::Module &M);
 void separateCarries(llvm::Module &M);
+void checkStack(llvm::Module &M);
+void fixDynamicAllocas(llvm::Module &M);
+void lowerTraps(llvm::Module &M);
+void propagateTraps(llvm::Module &M);
+void rejoinTraps(llvm::Module &M);
 
 } // namespace forge
 

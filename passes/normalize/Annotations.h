@@ -13,7 +13,9 @@ namespace forge {
 unsigned getLaunchBound(const llvm::Function &Kernel);
 
 /// The number that stands for a function's address, the same in every kernel.
-uint64_t getFunctionToken(llvm::StringRef Name);
+uint64_t getFunctionToken(const llvm::Function &F);
+/// To be called before its linkage changes.
+void keepFunctionToken(llvm::Function &F);
 
 /// An array of the functions that the kernel's indirect calls may reach. Only
 /// the whole module knows them, so it is made when the kernel is extracted.

@@ -2,9 +2,7 @@
 
 #include "passes/normalize/LLVMPasses.h"
 #include "passes/KernelConfig.h"
-#include "passes/RecursionStack.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 #include <mutex>
 
@@ -29,10 +27,6 @@ static void initializeBackEnd() {
   LLVMInitializeAMDGPUTargetMC();
   LLVMInitializeAMDGPUAsmPrinter();
   LLVMInitializeAMDGPUAsmParser();
-  cl::Option *Stack =
-      cl::getRegisteredOptions()["amdgpu-assume-external-call-stack-size"];
-  if (!Stack->getNumOccurrences())
-    Stack->addOccurrence(0, Stack->ArgStr, std::to_string(RecursionStackBytes));
 }
 
 TargetMachine &forge::getTargetMachine(const forge::Target &Gpu) {

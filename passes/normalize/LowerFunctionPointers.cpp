@@ -7,6 +7,7 @@
 
 #include "passes/KernelConfig.h"
 #include "passes/Unsupported.h"
+#include "passes/finalize/Traps.h"
 #include "passes/normalize/Annotations.h"
 #include "passes/normalize/Passes.h"
 #include "passes/normalize/Rewrite.h"
@@ -17,14 +18,30 @@
 using namespace llvm;
 using namespace forge;
 
-uint64_t forge::getFunctionToken(StringRef Name) {
+constexpr StringLiteral IdentityAttribute = "forge.identity";
+
+static std::string identityOf(const Function &F) {
+  if (Attribute Kept = F.getFnAttribute(IdentityAttribute); Kept.isValid())
+    return Kept.getValueAsString().str();
+  // Static functions of different files may share a name.
+  if (F.hasLocalLinkage())
+    return (F.getName() + ";" + F.getParent()->getSourceFileName()).str();
+  return F.getName().str();
+}
+
+void forge::keepFunctionToken(Function &F) {
+  if (F.hasAddressTaken())
+    F.addFnAttr(IdentityAttribute, identityOf(F));
+}
+
+uint64_t forge::getFunctionToken(const Function &F) {
   // Never null, and even: an odd pointer to a member function is a virtual one.
-  return (xxh3_64bits(Name) << 4) | 8;
+  return (xxh3_64bits(identityOf(F)) << 4) | 8;
 }
 
 static ConstantInt *tokenOf(const Function &F) {
   return ConstantInt::get(Type::getInt64Ty(F.getContext()),
-                          getFunctionToken(F.getName()));
+                          getFunctionToken(F));
 }
 
 static void callThroughSwitch(CallInst &Call, ArrayRef<Function *> Targets) {
@@ -40,7 +57,7 @@ static void callThroughSwitch(CallInst &Call, ArrayRef<Function *> Targets) {
   };
 
   BasicBlock *Unknown = StartBlock("unknown.callee");
-  B.CreateIntrinsic(Intrinsic::trap, {});
+  createTrap(B, TrapCause::UnknownCallee);
   B.CreateUnreachable();
   B.SetInsertPoint(Head);
   SwitchInst *Switch = B.CreateSwitch(

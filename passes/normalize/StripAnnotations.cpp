@@ -62,6 +62,7 @@ static void stripFunction(Function &F) {
   F.setComdat(nullptr);
   F.setSection("");
   F.setVisibility(GlobalValue::DefaultVisibility);
+  keepFunctionToken(F);
   F.setLinkage(isKernel(F) ? GlobalValue::ExternalLinkage
                            : GlobalValue::InternalLinkage);
 }

@@ -6,6 +6,7 @@
 
 #include "forge/forge.h"
 #include "runtime/jit/Program.h"
+#include <unistd.h>
 
 namespace forge::api {
 
@@ -15,6 +16,7 @@ struct OpenDevice {
 
   std::unique_ptr<Device> Gpu;
   DeviceContext Context;
+  const pid_t Process = getpid();
 };
 
 // Each keeps the message for forgeLastError.

@@ -22,7 +22,15 @@ ForgeStatus forgeDeviceOpen(const char *Name, ForgeDevice **Result) {
   return ForgeSuccess;
 }
 
-void forgeDeviceClose(ForgeDevice *Device) { delete Device; }
+/// A forked child has none of the device's threads, and would wait for them for
+/// ever.
+template <typename Handle>
+static void destroyUnlessForked(Handle *Owner) {
+  if (Owner && Owner->Opened->Process == getpid())
+    delete Owner;
+}
+
+void forgeDeviceClose(ForgeDevice *Device) { destroyUnlessForked(Device); }
 
 const char *forgeDeviceArch(const ForgeDevice *Device) {
   return Device ? Device->Opened->Gpu->properties().Arch.c_str() : nullptr;
@@ -58,6 +66,16 @@ ForgeStatus forgeCopy(ForgeDevice *Device, void *To, const void *From,
     return ForgeSuccess;
   forge::Device &Gpu = *Device->Opened->Gpu;
   auto *Queue = static_cast<StreamHandle>(Stream);
+  if (DeviceContext &Context = Device->Opened->Context; Context.mayTrap()) {
+    Error Waited = Gpu.synchronize(Queue);
+    if (Context.trap()) {
+      consumeError(std::move(Waited));
+      return failWith(ForgeKernelFailed, "forgeCopy: an earlier kernel has "
+                                         "trapped; forgeSynchronize says why");
+    }
+    if (Waited)
+      return toStatus(std::move(Waited));
+  }
   if (Error E = Gpu.copy(To, From, Bytes, Queue))
     return toStatus(std::move(E));
   return toStatus(Gpu.synchronize(Queue));
@@ -71,7 +89,11 @@ ForgeStatus forgeSynchronize(ForgeDevice *Device, void *Stream, FILE *Printed) {
   std::string Text;
   raw_string_ostream OS(Text);
   // An assertion's own text says more than the fault that it caused.
-  ForgeStatus Collected = toStatus(Device->Opened->Context.collect(OS));
+  DeviceContext &Context = Device->Opened->Context;
+  ForgeStatus Collected = toStatus(Context.collect(OS));
+  // If this fails, the next call reports the trap again.
+  if (Collected != ForgeSuccess)
+    consumeError(Context.recoverFromTrap());
   if (Printed)
     fwrite(Text.data(), 1, Text.size(), Printed);
   return Collected != ForgeSuccess ? Collected : Waited;
@@ -94,7 +116,9 @@ ForgeStatus forgeProgramCreate(ForgeDevice *Device, const ForgeModule *Module,
   return ForgeSuccess;
 }
 
-void forgeProgramDestroy(ForgeProgram *Program) { delete Program; }
+void forgeProgramDestroy(ForgeProgram *Program) {
+  destroyUnlessForked(Program);
+}
 
 ForgeStatus forgeLaunch(ForgeProgram *Program, const char *Kernel,
                         ForgeDim3 Grid, ForgeDim3 Block, void *const *Arguments,

@@ -38,6 +38,7 @@ static ForgeStatus statusOf(Failure Kind) {
   case Failure::InvalidConfiguration:
   case Failure::OutOfResources:
   case Failure::CooperativeLaunchTooLarge:
+  case Failure::NoCooperativeLaunch:
     return ForgeInvalidLaunch;
   case Failure::IllegalAddress:
   case Failure::MisalignedAddress:

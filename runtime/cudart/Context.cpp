@@ -15,19 +15,31 @@ Error Context::open() {
   if (Error E = openDevice(DeviceName).moveInto(Gpu))
     return error(cudaErrorNoDevice, toString(std::move(E)));
   Services = std::make_unique<DeviceContext>(*Gpu);
+  AllStreams = std::make_unique<StreamSet>(*Gpu);
+  Pool = std::make_unique<MemoryPool>(*Gpu);
   return Error::success();
 }
 
 void Context::close() {
   while (!Images.empty())
     unload(*Images.begin()->first);
+  Transfers.reset();
+  Pool.reset();
+  AllStreams.reset();
   Services.reset();
   Gpu.reset();
   Kernels.takeAllOf(*this);
-  Sticky = cudaSuccess;
+  PerThreadStreams.takeAllOf(*this);
+  Sticky = DroppedLaunch = cudaSuccess;
   Flags = 0;
   CachePreference = cudaFuncCachePreferNone;
-  StackBytes = DefaultStackBytes;
+}
+
+CancellableTransfers &Context::cancellableTransfers() {
+  std::lock_guard Guard(Lock);
+  if (!Transfers)
+    Transfers = std::make_unique<CancellableTransfers>(*Services, Options);
+  return *Transfers;
 }
 
 Error Context::status() const {
@@ -50,21 +62,46 @@ Error Context::check(Error E) {
   Error Same = make_error<CudaError>(Cause);
   if (!isKernelFault(Cause.Code))
     return Same;
-  // A failed assertion stops its kernel with a fault, and is the better cause.
-  consumeError(poison(afterWait(Error::success())));
+  // A fault that follows a trap is only its effect.
+  if (Error Failed = collect())
+    consumeError(poison(std::move(Failed)));
   return poison(std::move(Same));
 }
 
-Error Context::afterWait(Error Result) {
+Error Context::collect() {
   std::string Printed;
   raw_string_ostream OS(Printed);
   Error Failed = Services->collect(OS);
   // Through stdio, to keep its place among what host code prints.
   std::fwrite(Printed.data(), 1, Printed.size(), stdout);
-  if (!Failed)
+  return Failed;
+}
+
+Error Context::releaseWhatIsUnused() {
+  if (Error E = AllStreams->destroyFinished())
+    return E;
+  if (!Pool->bytes())
+    return Error::success();
+  Expected<bool> IsIdle = AllStreams->areIdle();
+  return IsIdle && *IsIdle ? Pool->release() : IsIdle.takeError();
+}
+
+Error Context::afterWait(Error Result) {
+  if (Result)
     return check(std::move(Result));
-  consumeError(std::move(Result));
-  return poison(std::move(Failed));
+  if (Error Failed = collect())
+    return poison(check(std::move(Failed)));
+  if (Error E = releaseWhatIsUnused())
+    return check(std::move(E));
+  // Another thread may have been told of a fault that cancelled this work.
+  return status();
+}
+
+Error Context::withDroppedLaunch(Error Waited) {
+  if (Waited)
+    return Waited;
+  cudaError_t Code = DroppedLaunch.exchange(cudaSuccess);
+  return require(Code == cudaSuccess, Code);
 }
 
 /// The first device holds each managed variable, and the others borrow it.

@@ -5,9 +5,11 @@
 #define FORGE_RUNTIME_CUDART_CONTEXT_H
 
 #include "runtime/cudart/CudaError.h"
+#include "runtime/cudart/MemoryPool.h"
 #include "runtime/cudart/Registry.h"
+#include "runtime/cudart/StreamSet.h"
 #include "runtime/cudart/Tables.h"
-#include "runtime/jit/Program.h"
+#include "runtime/jit/CancellableTransfers.h"
 #include <atomic>
 
 namespace forge::cudart {
@@ -16,6 +18,10 @@ namespace forge::cudart {
 struct KernelSettings {
   Context *Owner = nullptr;
   std::optional<size_t> MaxDynamicSharedBytes;
+  /// The same as the program asked for it, if NVIDIA's GPUs would have agreed.
+  size_t WantedDynamicSharedBytes = 48 << 10;
+  /// The most that is known to fit beside the static shared memory.
+  size_t CheckedDynamicSharedBytes = 0;
   int PreferredCarveout = -1;
 };
 
@@ -32,6 +38,9 @@ public:
   bool isOpen() const { return bool(Gpu); }
   Device &device() const { return *Gpu; }
   DeviceContext &kernelServices() const { return *Services; }
+  StreamSet &streams() const { return *AllStreams; }
+  MemoryPool &pool() const { return *Pool; }
+  CancellableTransfers &cancellableTransfers();
 
   /// The sticky error, if there is one.
   llvm::Error status() const;
@@ -47,6 +56,16 @@ public:
     return afterWait(Gpu->synchronize(Stream));
   }
 
+  /// A launch that NVIDIA's GPUs would have run has failed, and <<<...>>> has
+  /// no status. Unless the program asks for it first, a synchronisation returns
+  /// it.
+  void noteDroppedLaunch(cudaError_t Code) { DroppedLaunch = Code; }
+  void noteErrorSeen(cudaError_t Code) {
+    DroppedLaunch.compare_exchange_strong(Code, cudaSuccess);
+  }
+  /// \p Waited if that is a failure, and else the dropped launch's, once.
+  llvm::Error withDroppedLaunch(llvm::Error Waited);
+
   llvm::Expected<Program &> program(Image &Code);
   llvm::Expected<Variable> variable(const Symbol &Entry);
   void unload(const Image &Code);
@@ -57,25 +76,28 @@ public:
   // Kept only so that programs read back what they set.
   std::atomic<unsigned> Flags = 0;
   std::atomic<cudaFuncCache> CachePreference = cudaFuncCachePreferNone;
-  std::atomic<size_t> StackBytes = DefaultStackBytes;
 
 private:
-  static constexpr size_t DefaultStackBytes = 1024;
-
   struct LoadedImage {
     std::unique_ptr<Program> Kernels;
     /// The variables that are in the runtime's table of allocations.
     llvm::StringMap<void *> Variables;
   };
 
+  /// Prints what kernels have printed, and reports a trap.
+  llvm::Error collect();
+  llvm::Error releaseWhatIsUnused();
   llvm::Expected<LoadedImage &> load(Image &Code);
   llvm::Error shareManagedVariables(Image &Code, Program &Kernels);
 
   const std::string DeviceName;
   std::unique_ptr<Device> Gpu;
   std::unique_ptr<DeviceContext> Services;
+  std::unique_ptr<StreamSet> AllStreams;
+  std::unique_ptr<MemoryPool> Pool;
+  std::unique_ptr<CancellableTransfers> Transfers;
   CompileOptions Options;
-  std::atomic<cudaError_t> Sticky = cudaSuccess;
+  std::atomic<cudaError_t> Sticky = cudaSuccess, DroppedLaunch = cudaSuccess;
   std::mutex Lock;
   std::map<const Image *, LoadedImage> Images;
 };

@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/cudart/Runtime.h"
+#include <set>
 
 using namespace llvm;
 using namespace forge;
@@ -44,7 +45,7 @@ static bool isEmpty(cudaExtent Size) {
 /// A kernel may hand out the address of a variable that the host never named.
 static void rememberVariables(Context &Gpu) {
   for (const Symbol &Entry : Registry::get().variables())
-    consumeError(Gpu.variable(Entry).takeError());
+    consumeError(Gpu.check(Gpu.variable(Entry).takeError()));
 }
 
 /// Checks a side's bounds. Gives no allocation for ordinary host memory.
@@ -65,6 +66,41 @@ checkSide(Context &Gpu, Box Side, cudaExtent Size, bool MustBeOnDevice) {
   return Memory;
 }
 
+static bool isOnOwnDevice(const std::optional<Allocation> &Memory,
+                          const Context &Gpu) {
+  return Memory && Memory->Kind == MemoryKind::Device && Memory->Owner == &Gpu;
+}
+
+static bool kernelsReach(const std::optional<Allocation> &Memory,
+                         const Context &Gpu) {
+  return Memory &&
+         (Memory->Kind != MemoryKind::Device || Memory->Owner == &Gpu);
+}
+
+/// A trap must cancel what is queued behind it. That shows only outside the
+/// device's own memory, which can no longer be read.
+static bool mayNeedCancelling(const std::optional<Allocation> &Target,
+                              const Context &Gpu) {
+  return Gpu.kernelServices().mayTrap() && !isOnOwnDevice(Target, Gpu);
+}
+
+static Box forKernels(Box Side, const Allocation &Memory) {
+  Side.Start = Memory.addressOnDevice(Side.Start);
+  return Side;
+}
+
+static Error copySlices(Device &Gpu, StreamHandle Stream, Box To, Box From,
+                        cudaExtent Size) {
+  for (size_t Z = 0; Z < Size.depth; ++Z)
+    if (Error E =
+            Size.height == 1
+                ? Gpu.copy(To.slice(Z)[0], From.slice(Z)[0], Size.width, Stream)
+                : Gpu.copyRows(To.slice(Z), From.slice(Z), Size.width,
+                               Size.height, Stream))
+      return E;
+  return Error::success();
+}
+
 static Error copyBox(Context &Gpu, StreamHandle Stream, Box To, Box From,
                      cudaExtent Size, cudaMemcpyKind Kind, Wait Until) {
   if (unsigned(Kind) > cudaMemcpyDefault)
@@ -72,27 +108,44 @@ static Error copyBox(Context &Gpu, StreamHandle Stream, Box To, Box From,
   if (isEmpty(Size))
     return Error::success();
   bool OnDevice = Kind == cudaMemcpyDeviceToDevice;
-  for (auto [Side, MustBeOnDevice] :
-       {std::pair(To, OnDevice || Kind == cudaMemcpyHostToDevice),
-        std::pair(From, OnDevice || Kind == cudaMemcpyDeviceToHost)}) {
-    std::optional<Allocation> Memory;
-    if (Error E = checkSide(Gpu, Side, Size, MustBeOnDevice).moveInto(Memory))
-      return E;
-    // Programs reuse pageable memory as soon as an asynchronous copy returns.
-    if (!Memory)
-      Until = Wait::Yes;
-    else if (Memory->Owner != &Gpu && Until == Wait::Yes)
+  std::optional<Allocation> Target, Origin;
+  if (Error E =
+          checkSide(Gpu, To, Size, OnDevice || Kind == cudaMemcpyHostToDevice)
+              .moveInto(Target))
+    return E;
+  if (Error E =
+          checkSide(Gpu, From, Size, OnDevice || Kind == cudaMemcpyDeviceToHost)
+              .moveInto(Origin))
+    return E;
+  // Programs reuse pageable memory as soon as an asynchronous copy returns.
+  if (!Target || !Origin)
+    Until = Wait::Yes;
+  // CUDA's host never waits for a copy within the device.
+  else if (isOnOwnDevice(Target, Gpu) && isOnOwnDevice(Origin, Gpu))
+    Until = Wait::No;
+  for (const std::optional<Allocation> &Memory : {Target, Origin})
+    if (Memory && Memory->Owner != &Gpu && Until == Wait::Yes)
       if (Error E = Memory->Owner->synchronize(nullptr))
         return E;
-  }
-  for (size_t Z = 0; Z < Size.depth; ++Z)
-    if (Error E = Size.height == 1
-                      ? Gpu.device().copy(To.slice(Z)[0], From.slice(Z)[0],
-                                          Size.width, Stream)
-                      : Gpu.device().copyRows(To.slice(Z), From.slice(Z),
-                                              Size.width, Size.height, Stream))
+
+  if (mayNeedCancelling(Target, Gpu)) {
+    if (Until == Wait::No && kernelsReach(Target, Gpu) &&
+        kernelsReach(Origin, Gpu)) {
+      for (size_t Z = 0; Z < Size.depth; ++Z)
+        if (Error E = Gpu.cancellableTransfers().copy(
+                forKernels(To, *Target).slice(Z),
+                forKernels(From, *Origin).slice(Z), Size.width, Size.height,
+                Stream))
+          return E;
+      return Error::success();
+    }
+    if (Error E = Gpu.synchronize(Stream))
       return E;
-  return Until == Wait::Yes ? Gpu.synchronize(Stream) : Error::success();
+  }
+  if (Error E = copySlices(Gpu.device(), Stream, To, From, Size))
+    return E;
+  return Until == Wait::Yes ? Gpu.withDroppedLaunch(Gpu.synchronize(Stream))
+                            : Error::success();
 }
 
 static cudaError_t copyBox(Box To, Box From, cudaExtent Size,
@@ -154,7 +207,25 @@ cudaError_t cudaMemcpyPeer(void *To, int ToDevice, const void *From,
                            int FromDevice, size_t Bytes) {
   if (cudaError_t Code = checkDevices(ToDevice, FromDevice))
     return Code;
-  return cudaMemcpy(To, From, Bytes, cudaMemcpyDeviceToDevice);
+  return withDevice([&](Context &Gpu) -> Error {
+    // It comes after all earlier work of these devices, and before all later.
+    std::deque<Context> &All = Runtime::get().contexts();
+    std::set<Context *> Involved = {&Gpu, &All[ToDevice], &All[FromDevice]};
+    for (Context *Each : Involved) {
+      if (Error E = Each->kernelServices().mayTrap() ? Each->synchronize()
+                                                     : Each->status())
+        return E;
+      if (Error E = Each->streams().precede(Gpu.device()))
+        return E;
+    }
+    if (Error E = copyBox(Gpu, nullptr, {To}, {From}, {Bytes, 1, 1},
+                          cudaMemcpyDeviceToDevice, Wait::No))
+      return E;
+    for (Context *Each : Involved)
+      if (Error E = Each->streams().follow(Gpu.device()))
+        return E;
+    return Error::success();
+  });
 }
 
 cudaError_t cudaMemcpyPeerAsync(void *To, int ToDevice, const void *From,
@@ -174,6 +245,18 @@ static cudaError_t fillBox(Box To, int Value, cudaExtent Size,
     if (Error E =
             checkSide(Gpu, To, Size, /*MustBeOnDevice=*/true).moveInto(Memory))
       return E;
+    if (mayNeedCancelling(Memory, Gpu)) {
+      if (Until == Wait::No && kernelsReach(Memory, Gpu)) {
+        for (size_t Z = 0; Z < Size.depth; ++Z)
+          if (Error E = Gpu.cancellableTransfers().fill(
+                  forKernels(To, *Memory).slice(Z), Value, Size.width,
+                  Size.height, Handle))
+            return E;
+        return Error::success();
+      }
+      if (Error E = Gpu.synchronize(Handle))
+        return E;
+    }
     if (To.Pitch == Size.width)
       Size = {Size.width * Size.height, 1, Size.depth};
     for (size_t Z = 0; Z < Size.depth; ++Z)

@@ -87,6 +87,7 @@ constexpr FailureCode FailureCodes[] = {
     {Failure::OutOfResources, cudaErrorLaunchOutOfResources, true},
     {Failure::CooperativeLaunchTooLarge, cudaErrorCooperativeLaunchTooLarge,
      true},
+    {Failure::NoCooperativeLaunch, cudaErrorNotSupported, true},
     {Failure::IllegalAddress, cudaErrorIllegalAddress, true},
     {Failure::MisalignedAddress, cudaErrorMisalignedAddress, true},
     {Failure::IllegalInstruction, cudaErrorIllegalInstruction, true},

@@ -1,7 +1,6 @@
 // The runtime API that chooses, configures, waits for and resets devices.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "passes/RecursionStack.h"
 #include "runtime/cudart/Runtime.h"
 
 using namespace llvm;
@@ -52,7 +51,8 @@ cudaError_t cudaChooseDevice(int *Ordinal, const cudaDeviceProp *) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return withDevice([](Context &Gpu) { return Gpu.synchronize(); });
+  return withDevice(
+      [](Context &Gpu) { return Gpu.withDroppedLaunch(Gpu.synchronize()); });
 }
 
 cudaError_t cudaDeviceReset() {
@@ -107,13 +107,8 @@ cudaError_t cudaDeviceSetLimit(cudaLimit Limit, size_t Value) {
     DeviceContext::Limits Sizes = Gpu.kernelServices().limits();
     switch (Limit) {
     case cudaLimitStackSize:
-      if (Value > RecursionStackBytes)
-        return error(
-            cudaErrorInvalidValue,
-            formatv("a stack of {} bytes was asked for, but a thread that "
-                    "recurses has {}",
-                    Value, RecursionStackBytes));
-      return store(&Gpu.StackBytes, Value);
+      Sizes.StackBytes = Value;
+      return Gpu.kernelServices().setLimits(Sizes);
     case cudaLimitPrintfFifoSize:
       Sizes.PrintBytes = Value;
       return Gpu.kernelServices().setLimits(Sizes);
@@ -134,7 +129,7 @@ cudaError_t cudaDeviceGetLimit(size_t *Value, cudaLimit Limit) {
   return withDevice([&](Context &Gpu) {
     switch (Limit) {
     case cudaLimitStackSize:
-      return store(Value, Gpu.StackBytes);
+      return store(Value, Gpu.kernelServices().limits().StackBytes);
     case cudaLimitPrintfFifoSize:
       return store(Value, Gpu.kernelServices().limits().PrintBytes);
     case cudaLimitMallocHeapSize:

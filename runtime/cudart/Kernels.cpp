@@ -1,6 +1,7 @@
 // The runtime API that launches kernels and answers questions about them.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/shared-memory/SharedArrays.h"
 #include "runtime/cudart/Runtime.h"
 #include "llvm/Demangle/Demangle.h"
 
@@ -49,36 +50,55 @@ static cudaError_t withKernel(const void *Stub,
 }
 
 /// Many programs ignore a launch's status. So one that fails only under Forge
-/// is explained, and a kernel that does not compile fails all that follows.
-static Error explainLaunchFailure(Context &Gpu, Error Result) {
-  return handleErrors(std::move(Result),
-                      [&](std::unique_ptr<DeviceError> Failed) -> Error {
-                        if (Failed->Kind == Failure::InvalidValue)
-                          return error(cudaErrorInvalidValue, Failed->Message);
-                        if (Failed->Kind == Failure::NotSupported)
-                          return Gpu.poison(Error(std::move(Failed)));
-                        return Error(std::move(Failed));
-                      });
+/// is explained, and is returned again by a later call. A kernel that does not
+/// compile fails all that follows.
+static Error reportLaunchFailure(Context &Gpu, Error Result, bool HasStatus,
+                                 bool SharedMemorySuitsCuda) {
+  bool IsSticky = false, FailsUnderCuda = false;
+  CudaError Cause = toCudaError(
+      handleErrors(std::move(Result), [&](std::unique_ptr<DeviceError> Failed) {
+        IsSticky = Failed->Kind == Failure::NotSupported;
+        FailsUnderCuda =
+            Failed->Kind == Failure::InvalidConfiguration ||
+            Failed->Kind == Failure::OutOfResources ||
+            (Failed->Kind == Failure::InvalidValue && !SharedMemorySuitsCuda);
+        std::string Message = Failed->Kind == Failure::InvalidConfiguration
+                                  ? ""
+                                  : Failed->Message;
+        return error(toCudaError(Error(std::move(Failed))).Code, Message);
+      }));
+  if (IsSticky)
+    return Gpu.poison(make_error<CudaError>(Cause));
+  if (!HasStatus && !FailsUnderCuda)
+    Gpu.noteDroppedLaunch(Cause.Code);
+  return make_error<CudaError>(Cause);
 }
 
 static cudaError_t launch(const void *Stub, dim3 Grid, dim3 Block,
                           void **Arguments, size_t SharedBytes,
                           cudaStream_t Stream, bool Cooperative) {
-  return withStream(Stream, [&](Context &Gpu, StreamHandle Queue) {
+  bool HasStatus = !std::exchange(thisThread().LaunchHasNoStatus, false);
+  return withStream(Stream, [&](Context &Gpu, StreamHandle Queue) -> Error {
     if (Gpu.Ordinal != thisThread().Device)
       return error(cudaErrorInvalidResourceHandle);
     Expected<Kernel> K = findKernel(Gpu, Stub);
     if (!K)
-      return K.takeError();
-    if (SharedBytes > K->settings().MaxDynamicSharedBytes.value_or(SIZE_MAX))
-      return error(cudaErrorInvalidValue);
+      return reportLaunchFailure(Gpu, K.takeError(), HasStatus, true);
+    KernelSettings Settings = K->settings();
     Launch How = {{Grid.x, Grid.y, Grid.z},
                   {Block.x, Block.y, Block.z},
                   SharedBytes,
                   Arguments,
                   Queue,
                   Cooperative};
-    return explainLaunchFailure(Gpu, K->Code.launch(K->Entry.Name, How));
+    bool SuitsCuda = SharedBytes <= Settings.WantedDynamicSharedBytes;
+    if (!SuitsCuda &&
+        SharedBytes > Settings.MaxDynamicSharedBytes.value_or(SIZE_MAX))
+      return error(cudaErrorInvalidValue);
+    if (Error E = K->Code.launch(K->Entry.Name, How))
+      return reportLaunchFailure(Gpu, std::move(E), HasStatus, SuitsCuda);
+    return Runtime::get().launchesBlock() ? Gpu.synchronize(Queue)
+                                          : Error::success();
   });
 }
 
@@ -159,17 +179,54 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *Result,
   });
 }
 
+/// The kernel's own __shared__ variables. Forge's words do not count, since
+/// code that knows the dynamic size can do without them.
+static Expected<uint64_t> declaredSharedBytes(const Kernel &K) {
+  LLVMContext Scratch;
+  Expected<std::unique_ptr<Module>> M =
+      K.Code.source().extractKernel(K.Entry.Name, Scratch);
+  if (!M)
+    return M.takeError();
+  return staticSharedBytes(**M);
+}
+
+static Error checkDynamicSharedBytes(const Kernel &K, uint64_t Dynamic) {
+  uint64_t Static = 0;
+  if (Error E = declaredSharedBytes(K).moveInto(Static))
+    return E;
+  // Compiling may drop a variable that is never read.
+  if (Static + Dynamic > K.ldsBytes() && Dynamic <= K.ldsBytes()) {
+    Expected<const CompiledKernel &> Compiled = K.forAnyBlock();
+    if (!Compiled)
+      return Compiled.takeError();
+    Static = std::min<uint64_t>(Static, Compiled->Facts.LdsBytes);
+  }
+  if (Static + Dynamic <= K.ldsBytes())
+    return Error::success();
+  return error(cudaErrorInvalidValue,
+               formatv("{} asks for {} bytes of shared memory beside {} static "
+                       "ones, but a block on {} has {}",
+                       demangle(K.Entry.Name), Dynamic, Static,
+                       K.Gpu.device().properties().Arch, K.ldsBytes()));
+}
+
 cudaError_t cudaFuncSetAttribute(const void *Stub, cudaFuncAttribute Which,
                                  int Value) {
   return withKernel(Stub, [&](const Kernel &K) -> Error {
     KernelSettings Settings = K.settings();
     if (Which == cudaFuncAttributeMaxDynamicSharedMemorySize && Value >= 0) {
-      if (unsigned(Value) > K.ldsBytes())
-        return error(cudaErrorInvalidValue,
-                     formatv("{} asks for {} bytes of shared memory, but a "
-                             "block on {} has {}",
-                             demangle(K.Entry.Name), Value,
-                             K.Gpu.device().properties().Arch, K.ldsBytes()));
+      // That of sm_80, the most up to sm_89.
+      constexpr int MaxOptInBytes = 163 << 10;
+      if (Value <= MaxOptInBytes)
+        Settings.WantedDynamicSharedBytes = Value;
+      // Libraries set it before each launch.
+      if (size_t(Value) > Settings.CheckedDynamicSharedBytes) {
+        if (Error E = checkDynamicSharedBytes(K, Value)) {
+          K.Gpu.Kernels.set(Stub, Settings);
+          return E;
+        }
+        Settings.CheckedDynamicSharedBytes = Value;
+      }
       Settings.MaxDynamicSharedBytes = Value;
     } else if (Which == cudaFuncAttributePreferredSharedMemoryCarveout &&
                Value >= cudaSharedmemCarveoutDefault &&

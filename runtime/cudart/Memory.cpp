@@ -9,15 +9,34 @@ using namespace forge::cudart;
 
 static constexpr size_t PitchAlignment = 256;
 
+/// Memory that was freed in stream order may be what is missing.
+static Expected<void *> allocateOrReclaim(Context &Gpu, size_t Bytes,
+                                          MemoryKind Kind) {
+  Expected<void *> Start = Gpu.device().allocate(Bytes, Kind);
+  if (Start || !Gpu.pool().bytes())
+    return Start;
+  consumeError(Start.takeError());
+  if (Error E = Gpu.pool().release())
+    return E;
+  return Gpu.device().allocate(Bytes, Kind);
+}
+
 static Error allocate(Context &Gpu, void **Result, size_t Bytes,
                       MemoryKind Kind, unsigned Flags = 0) {
   if (Error E = store(Result, nullptr); E || !Bytes)
     return E;
-  if (Error E = Gpu.device().allocate(Bytes, Kind).moveInto(*Result))
+  if (Error E = allocateOrReclaim(Gpu, Bytes, Kind).moveInto(*Result))
     return E;
   Allocation Memory{*Result, Bytes, &Gpu, Kind};
   Memory.Flags = Flags;
   return Runtime::get().remember(Memory);
+}
+
+static Error moveToPool(const Allocation &Memory,
+                        std::optional<StreamHandle> LastUser) {
+  if (Error E = Runtime::get().forget(Memory.Start).takeError())
+    return E;
+  return Memory.Owner->pool().add(Memory.Start, Memory.Bytes, LastUser);
 }
 
 /// Frees what \p Matches, once no kernel can be using it.
@@ -29,6 +48,9 @@ static cudaError_t release(void *Start, cudaError_t Otherwise,
     std::optional<Allocation> Memory = R.Allocations.find(Start);
     if (!Memory || !Matches(*Memory))
       return error(Otherwise);
+    // CUDA promises not to wait for this kind.
+    if (Memory->IsStreamOrdered)
+      return moveToPool(*Memory, std::nullopt);
     for (Context &Gpu : R.contexts())
       if (&Gpu == Memory->Owner || Memory->Kind != MemoryKind::Device)
         if (Error E = Gpu.synchronize())
@@ -122,11 +144,6 @@ cudaError_t cudaHostUnregister(void *Start) {
                  });
 }
 
-static void *addressOnDevice(const Allocation &Memory, const void *Address) {
-  return static_cast<char *>(Memory.OnDevice) +
-         (uintptr_t(Address) - uintptr_t(Memory.Start));
-}
-
 static cudaError_t withMemory(const void *Address, MemoryKind Kind,
                               function_ref<Error(const Allocation &)> Body) {
   return withDevice([&](Context &) {
@@ -138,7 +155,7 @@ static cudaError_t withMemory(const void *Address, MemoryKind Kind,
 
 cudaError_t cudaHostGetDevicePointer(void **Result, void *Host, unsigned) {
   return withMemory(Host, MemoryKind::Pinned, [&](const Allocation &Memory) {
-    return store(Result, addressOnDevice(Memory, Host));
+    return store(Result, Memory.addressOnDevice(Host));
   });
 }
 
@@ -158,7 +175,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Result,
                    cudaPointerAttributes{cudaMemoryTypeUnregistered,
                                          cudaInvalidDeviceId, nullptr, Same});
     cudaPointerAttributes Found = {cudaMemoryTypeDevice, Memory->Owner->Ordinal,
-                                   addressOnDevice(*Memory, Address), nullptr};
+                                   Memory->addressOnDevice(Address), nullptr};
     if (Memory->Kind != MemoryKind::Device) {
       Found.type = Memory->Kind == MemoryKind::Pinned ? cudaMemoryTypeHost
                                                       : cudaMemoryTypeManaged;
@@ -177,50 +194,125 @@ cudaError_t cudaMemGetInfo(size_t *Free, size_t *Total) {
   });
 }
 
-// Hints about managed memory are checked, and change nothing.
-
-static cudaError_t hint(const void *Address, size_t Bytes) {
-  return withMemory(Address, MemoryKind::Managed,
-                    [&](const Allocation &Memory) {
-                      return require(Memory.contains(Address, Bytes));
-                    });
+static Error requireManaged(const void *Address, size_t Bytes) {
+  std::optional<Allocation> Memory = Runtime::get().findAllocation(Address);
+  return require(Memory && Memory->Kind == MemoryKind::Managed &&
+                 Memory->contains(Address, Bytes));
 }
 
-cudaError_t cudaMemPrefetchAsync(const void *Address, size_t Bytes, int,
-                                 cudaStream_t) {
-  return hint(Address, Bytes);
+/// Null for the host.
+static Expected<const Device *> findPlace(int Ordinal) {
+  if (Ordinal == cudaCpuDeviceId)
+    return nullptr;
+  Expected<Context &> Gpu = Runtime::get().context(Ordinal);
+  if (!Gpu)
+    return Gpu.takeError();
+  return &Gpu->device();
 }
 
-cudaError_t cudaMemPrefetchAsync_v2(const void *Address, size_t Bytes,
-                                    cudaMemLocation, unsigned, cudaStream_t) {
-  return hint(Address, Bytes);
+/// HIP knows no NUMA nodes.
+static int ordinalOf(cudaMemLocation Place) {
+  if (Place.type == cudaMemLocationTypeInvalid)
+    return cudaInvalidDeviceId;
+  return Place.type == cudaMemLocationTypeDevice ? Place.id : cudaCpuDeviceId;
 }
 
-cudaError_t cudaMemAdvise(const void *Address, size_t Bytes, cudaMemoryAdvise,
-                          int) {
-  return hint(Address, Bytes);
-}
-
-cudaError_t cudaMemAdvise_v2(const void *Address, size_t Bytes,
-                             cudaMemoryAdvise, cudaMemLocation) {
-  return hint(Address, Bytes);
-}
-
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void *Address, size_t Bytes,
-                                     unsigned) {
-  return hint(Address, Bytes);
-}
-
-// Allocation in stream order takes effect early, and freeing waits. So a
-// device's pool, whose handle is its Context, never holds any memory.
-
-cudaError_t cudaMallocAsync(void **Result, size_t Bytes, cudaStream_t Stream) {
-  return withStream(Stream, [&](Context &Gpu, StreamHandle) {
-    return allocate(Gpu, Result, Bytes, MemoryKind::Device);
+cudaError_t cudaMemPrefetchAsync(const void *Address, size_t Bytes, int Ordinal,
+                                 cudaStream_t Stream) {
+  return withStream(Stream, [&](Context &Gpu, StreamHandle Queue) -> Error {
+    if (Error E = requireManaged(Address, Bytes))
+      return E;
+    Expected<const Device *> Place = findPlace(Ordinal);
+    if (!Place || !Bytes)
+      return Place.takeError();
+    return Gpu.device().prefetch(Address, Bytes, *Place, Queue);
   });
 }
 
-cudaError_t cudaFreeAsync(void *Start, cudaStream_t) { return cudaFree(Start); }
+cudaError_t cudaMemPrefetchAsync_v2(const void *Address, size_t Bytes,
+                                    cudaMemLocation Place, unsigned Flags,
+                                    cudaStream_t Stream) {
+  if (Flags)
+    return finish(error(cudaErrorInvalidValue));
+  return cudaMemPrefetchAsync(Address, Bytes, ordinalOf(Place), Stream);
+}
+
+cudaError_t cudaMemAdvise(const void *Address, size_t Bytes,
+                          cudaMemoryAdvise Advice, int Ordinal) {
+  return withDevice([&](Context &Gpu) -> Error {
+    if (Advice < cudaMemAdviseSetReadMostly ||
+        Advice > cudaMemAdviseUnsetAccessedBy)
+      return error(cudaErrorInvalidValue);
+    if (Error E = requireManaged(Address, Bytes))
+      return E;
+    bool IgnoresPlace = Advice <= cudaMemAdviseUnsetReadMostly ||
+                        Advice == cudaMemAdviseUnsetPreferredLocation;
+    Expected<const Device *> Place =
+        findPlace(IgnoresPlace ? Gpu.Ordinal : Ordinal);
+    if (!Place || !Bytes)
+      return Place.takeError();
+    return Gpu.device().advise(Address, Bytes, MemoryAdvice(Advice), *Place);
+  });
+}
+
+cudaError_t cudaMemAdvise_v2(const void *Address, size_t Bytes,
+                             cudaMemoryAdvise Advice, cudaMemLocation Place) {
+  return cudaMemAdvise(Address, Bytes, Advice, ordinalOf(Place));
+}
+
+/// The host and every stream can use managed memory at once, attached or not.
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t Stream, void *Address,
+                                     size_t Bytes, unsigned) {
+  return withStream(Stream, [&](Context &, StreamHandle) {
+    return requireManaged(Address, Bytes);
+  });
+}
+
+// A device has one pool, whose handle is its Context.
+
+/// Without \p Stream, one of the device's, it takes nothing from the pool.
+static Error allocateInOrder(Context &Gpu, void **Result, size_t Bytes,
+                             std::optional<StreamHandle> Stream) {
+  if (Error E = store(Result, nullptr); E || !Bytes)
+    return E;
+  if (Stream)
+    if (Error E = Gpu.pool().take(Bytes, *Stream).moveInto(*Result))
+      return E;
+  if (!*Result) {
+    // Sizes that never repeat must not fill the device.
+    if (Gpu.pool().bytes() > Gpu.device().properties().MemoryBytes / 4)
+      if (Error E = Gpu.pool().release())
+        return E;
+    if (Error E =
+            allocateOrReclaim(Gpu, Bytes, MemoryKind::Device).moveInto(*Result))
+      return E;
+  }
+  Allocation Memory{*Result, Bytes, &Gpu, MemoryKind::Device};
+  Memory.IsStreamOrdered = true;
+  return Runtime::get().remember(Memory);
+}
+
+cudaError_t cudaMallocAsync(void **Result, size_t Bytes, cudaStream_t Stream) {
+  return withStream(Stream, [&](Context &Gpu, StreamHandle Queue) {
+    return allocateInOrder(Gpu, Result, Bytes, Queue);
+  });
+}
+
+cudaError_t cudaFreeAsync(void *Start, cudaStream_t Stream) {
+  Runtime &R = Runtime::get();
+  std::optional<Allocation> Memory = R.Allocations.find(Start);
+  if (!Memory || Memory->Kind != MemoryKind::Device ||
+      Memory->From != Allocation::Origin::Allocated)
+    return cudaFree(Start);
+  return withStream(Stream, [&](Context &Gpu, StreamHandle Queue) -> Error {
+    if (Memory->Owner == &Gpu)
+      return moveToPool(*Memory, Queue);
+    if (Error E =
+            orderStreams(Gpu.device(), Queue, Memory->Owner->device(), nullptr))
+      return E;
+    return moveToPool(*Memory, StreamHandle());
+  });
+}
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *Pool, int Ordinal) {
   return withRuntime([&](Runtime &R) {
@@ -245,9 +337,16 @@ static cudaError_t withPool(cudaMemPool_t Pool,
 }
 
 cudaError_t cudaMallocFromPoolAsync(void **Result, size_t Bytes,
-                                    cudaMemPool_t Pool, cudaStream_t) {
+                                    cudaMemPool_t Pool, cudaStream_t Stream) {
   return withPool(Pool, [&](Context &Gpu) {
-    return allocate(Gpu, Result, Bytes, MemoryKind::Device);
+    Runtime &R = Runtime::get();
+    Expected<cudart::Stream> Queue =
+        R.findStream(Stream, R.contexts()[thisThread().Device]);
+    if (!Queue)
+      return Queue.takeError();
+    return Gpu.check(allocateInOrder(
+        Gpu, Result, Bytes,
+        Queue->Owner == &Gpu ? std::optional(Queue->Handle) : std::nullopt));
   });
 }
 
@@ -257,5 +356,6 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t Pool, cudaMemPoolAttr,
 }
 
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t Pool, size_t) {
-  return withPool(Pool, [](Context &) { return Error::success(); });
+  return withPool(Pool,
+                  [](Context &Gpu) { return Gpu.afterWait(Error::success()); });
 }

@@ -44,12 +44,13 @@ static cudaDeviceProp describe(const Context &Gpu) {
   P.memoryClockRate = Real.MemoryClockKHz;
   P.memoryBusWidth = Real.MemoryBusBits;
   P.l2CacheSize = Real.L2CacheBytes;
+  P.cooperativeLaunch = Real.HasCooperativeLaunch;
   P.pciDomainID = Real.PciDomain;
   P.pciBusID = Real.PciBus;
   P.pciDeviceID = Real.PciDevice;
 
   // What the runtime provides.
-  P.deviceOverlap = P.concurrentKernels = P.cooperativeLaunch = 1;
+  P.deviceOverlap = P.concurrentKernels = 1;
   P.unifiedAddressing = P.managedMemory = P.concurrentManagedAccess = 1;
   P.canMapHostMemory = P.hostRegisterSupported = P.memoryPoolsSupported = 1;
   P.globalL1CacheSupported = P.localL1CacheSupported = 1;

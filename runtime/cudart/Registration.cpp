@@ -87,10 +87,11 @@ void *__forgeManagedAddress(void *Shadow) {
     std::optional<Symbol> Entry = Registry::get().find(Shadow);
     if (!Entry)
       return error(cudaErrorInvalidSymbol);
-    Expected<Variable> Found = R.contexts().front().variable(*Entry);
+    Context &Holder = R.contexts().front();
+    Expected<Variable> Found = Holder.variable(*Entry);
     if (Found)
       Address = Found->Address;
-    return Found.takeError();
+    return Holder.check(Found.takeError());
   });
   return Address;
 }
@@ -115,6 +116,7 @@ cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
   *Block = Top.Block;
   *SharedBytes = Top.SharedBytes;
   *Stream = Top.Stream;
+  thisThread().LaunchHasNoStatus = true;
   return cudaSuccess;
 }
 

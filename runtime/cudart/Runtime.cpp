@@ -3,6 +3,7 @@
 
 #include "runtime/cudart/Runtime.h"
 #include "runtime/device/OpenDevice.h"
+#include <pthread.h>
 
 using namespace llvm;
 using namespace forge;
@@ -42,6 +43,10 @@ Error Runtime::openDevices() {
       return E;
   // Registered after HIP's own handlers, so it runs while HIP still works.
   std::atexit([] { get().stop(); });
+  // A child has none of the devices' threads. As under CUDA, its calls fail.
+  pthread_atfork(nullptr, nullptr,
+                 [] { get().State = cudaErrorInitializationError; });
+  LaunchesBlock = StringRef(std::getenv("CUDA_LAUNCH_BLOCKING")) == "1";
   return Error::success();
 }
 
@@ -55,7 +60,8 @@ Error Runtime::start() {
 }
 
 void Runtime::stop() {
-  State = cudaErrorCudartUnloading;
+  if (State.exchange(cudaErrorCudartUnloading) != cudaSuccess)
+    return;
   // The first device goes last, since it holds the managed variables.
   for (Context &Gpu : reverse(Contexts))
     close(Gpu);
@@ -69,9 +75,7 @@ void Runtime::close(Context &Gpu) {
     consumeError(release(Memory.Start));
   for (const Event &Marker : Events.takeAllOf(Gpu))
     consumeError(Gpu.device().destroyEvent(Marker.Handle));
-  for (Table<Stream> *Queues : {&Streams, &Gpu.PerThreadStreams})
-    for (const Stream &Queue : Queues->takeAllOf(Gpu))
-      consumeError(Gpu.device().destroyStream(Queue.Handle));
+  Streams.takeAllOf(Gpu);
   Gpu.close();
 }
 
@@ -158,7 +162,7 @@ Expected<Stream> Runtime::findStream(cudaStream_t Handle, Context &Current) {
     return *Found;
   Stream Own{&Current};
   if (Error E =
-          Current.device().createStream(/*Blocking=*/true).moveInto(Own.Handle))
+          Current.streams().create(/*Blocking=*/true).moveInto(Own.Handle))
     return E;
   Current.PerThreadStreams.set(Key, Own);
   return Own;
@@ -224,8 +228,13 @@ cudaError_t forge::cudart::toRelease(function_ref<Error(Runtime &)> Body) {
 cudaError_t cudaPeekAtLastError() {
   ThreadState &Thread = thisThread();
   Runtime &R = Runtime::get();
-  if (Thread.LastError != cudaSuccess || !R.isRunning())
+  if (!R.isRunning())
     return Thread.LastError;
+  if (Thread.LastError != cudaSuccess) {
+    for (Context &Gpu : R.contexts())
+      Gpu.noteErrorSeen(Thread.LastError);
+    return Thread.LastError;
+  }
   return toCudaError(R.contexts()[Thread.Device].status()).Code;
 }
 

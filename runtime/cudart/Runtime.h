@@ -15,6 +15,8 @@ struct ThreadState {
   cudaError_t LastError = cudaSuccess;
   /// Set while a call compiled with --default-stream per-thread runs.
   bool NullStreamIsPerThread = false;
+  /// The next launch is a <<<...>>>, whose status nobody receives.
+  bool LaunchHasNoStatus = false;
 };
 
 ThreadState &thisThread();
@@ -28,6 +30,8 @@ public:
   llvm::Error start();
   bool isRunning() const { return State == cudaSuccess; }
   bool hasStopped() const { return State == cudaErrorCudartUnloading; }
+  /// CUDA_LAUNCH_BLOCKING
+  bool launchesBlock() const { return LaunchesBlock; }
 
   std::deque<Context> &contexts() { return Contexts; }
   llvm::Expected<Context &> context(int Ordinal);
@@ -57,6 +61,7 @@ private:
 
   std::once_flag Started;
   std::atomic<cudaError_t> State = cudaErrorInitializationError;
+  bool LaunchesBlock = false;
   std::deque<Context> Contexts;
 };
 

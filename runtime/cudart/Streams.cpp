@@ -11,7 +11,7 @@ using namespace forge::cudart;
 static Error readiness(Context &Gpu, Expected<bool> Done) {
   if (Done && !*Done)
     return error(cudaErrorNotReady);
-  return Gpu.afterWait(Done.takeError());
+  return Gpu.withDroppedLaunch(Gpu.afterWait(Done.takeError()));
 }
 
 /// There is one priority, and CUDA clamps any other to the range.
@@ -28,7 +28,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *Result, unsigned Flags) {
   return withDevice([&](Context &Gpu) {
     if (!Result || Flags & ~cudaStreamNonBlocking)
       return error(cudaErrorInvalidValue);
-    Expected<StreamHandle> Handle = Gpu.device().createStream(!Flags);
+    Expected<StreamHandle> Handle = Gpu.streams().create(!Flags);
     if (Handle)
       *Result =
           cudaStream_t(Runtime::get().Streams.add({&Gpu, *Handle, Flags}));
@@ -50,7 +50,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t Handle) {
     std::optional<Stream> Queue = R.Streams.take(Handle);
     if (!Queue)
       return error(cudaErrorInvalidResourceHandle);
-    return Queue->Owner->device().destroyStream(Queue->Handle);
+    Context &Gpu = *Queue->Owner;
+    return Gpu.check(Gpu.streams().destroy(Queue->Handle));
   });
 }
 
@@ -93,7 +94,7 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t Handle,
 
 cudaError_t cudaStreamSynchronize(cudaStream_t Handle) {
   return withStream(Handle, [](Context &Gpu, StreamHandle Queue) {
-    return Gpu.synchronize(Queue);
+    return Gpu.withDroppedLaunch(Gpu.synchronize(Queue));
   });
 }
 
@@ -103,11 +104,28 @@ cudaError_t cudaStreamQuery(cudaStream_t Handle) {
   });
 }
 
+/// \p Function is told how the work before it ended.
+static cudaError_t callInOrder(cudaStream_t Handle,
+                               std::function<void(cudaError_t)> Function) {
+  return withStream(Handle, [&](Context &Gpu, StreamHandle Queue) {
+    return Gpu.device().callInOrder(
+        [&Services = Gpu.kernelServices(),
+         Function](std::optional<Failure> Fault) {
+          if (std::optional<Failure> Trap = Services.trap())
+            Fault = Trap;
+          Function(Fault ? toCudaError(fail(*Fault, "")).Code : cudaSuccess);
+        },
+        Queue);
+  });
+}
+
 cudaError_t cudaLaunchHostFunc(cudaStream_t Handle, cudaHostFn_t Function,
                                void *Data) {
-  return withStream(Handle, [&](Context &Gpu, StreamHandle Queue) {
-    return Function ? Gpu.device().callInOrder(Function, Data, Queue)
-                    : error(cudaErrorInvalidValue);
+  if (!Function)
+    return finish(error(cudaErrorInvalidValue));
+  return callInOrder(Handle, [=](cudaError_t Status) {
+    if (Status == cudaSuccess)
+      Function(Data);
   });
 }
 
@@ -116,17 +134,8 @@ cudaError_t cudaStreamAddCallback(cudaStream_t Handle,
                                   unsigned Flags) {
   if (!Callback || Flags)
     return finish(error(cudaErrorInvalidValue));
-  using Closure = std::function<void()>;
-  auto *Pending = new Closure([=] { Callback(Handle, cudaSuccess, Data); });
-  cudaError_t Code = cudaLaunchHostFunc(
-      Handle,
-      [](void *Call) {
-        (*std::unique_ptr<Closure>(static_cast<Closure *>(Call)))();
-      },
-      Pending);
-  if (Code != cudaSuccess)
-    delete Pending;
-  return Code;
+  return callInOrder(
+      Handle, [=](cudaError_t Status) { Callback(Handle, Status, Data); });
 }
 
 static Expected<Event> findEvent(cudaEvent_t Handle) {
@@ -150,8 +159,10 @@ static cudaError_t withEvent(cudaEvent_t Handle,
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *Result, unsigned Flags) {
   return withDevice([&](Context &Gpu) {
-    if (!Result || Flags & ~(cudaEventBlockingSync | cudaEventDisableTiming |
-                             cudaEventInterprocess))
+    if (!Result ||
+        Flags & ~(cudaEventBlockingSync | cudaEventDisableTiming |
+                  cudaEventInterprocess) ||
+        (Flags & cudaEventInterprocess && !(Flags & cudaEventDisableTiming)))
       return error(cudaErrorInvalidValue);
     Expected<EventHandle> Handle = Gpu.device().createEvent();
     if (Handle)
@@ -199,11 +210,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t Stream, cudaEvent_t Handle,
     Expected<Event> Marker = findEvent(Handle);
     if (!Marker || !Marker->Recorded)
       return Marker.takeError();
-    Context &Owner = *Marker->Owner;
-    // Another device's event is waited for on the host.
-    return &Owner == &Gpu
-               ? Gpu.device().waitFor(Marker->Handle, Queue)
-               : Owner.afterWait(Owner.device().synchronize(Marker->Handle));
+    return Gpu.device().waitFor(Marker->Handle, Queue);
   });
 }
 
@@ -216,9 +223,9 @@ cudaError_t cudaEventQuery(cudaEvent_t Handle) {
 
 cudaError_t cudaEventSynchronize(cudaEvent_t Handle) {
   return withEvent(Handle, [](Context &Gpu, Event Marker) {
-    return Gpu.afterWait(Marker.Recorded
-                             ? Gpu.device().synchronize(Marker.Handle)
-                             : Error::success());
+    return Gpu.withDroppedLaunch(
+        Gpu.afterWait(Marker.Recorded ? Gpu.device().synchronize(Marker.Handle)
+                                      : Error::success()));
   });
 }
 

@@ -20,6 +20,10 @@ struct Allocation {
     size_t Offset = uintptr_t(Address) - uintptr_t(Start);
     return Offset <= Bytes && Count <= Bytes - Offset;
   }
+  void *addressOnDevice(const void *Address) const {
+    return static_cast<char *>(OnDevice) +
+           (uintptr_t(Address) - uintptr_t(Start));
+  }
 
   void *Start;
   size_t Bytes;
@@ -29,6 +33,8 @@ struct Allocation {
   /// What kernels call it. Only registered host memory may differ from Start.
   void *OnDevice = Start;
   unsigned Flags = 0;
+  /// From cudaMallocAsync.
+  bool IsStreamOrdered = false;
 };
 
 struct Stream {

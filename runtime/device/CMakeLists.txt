@@ -1,1 +1,1 @@
-forge_add_library(ForgeDevice LINKS ForgeHip ForgeSim)
+forge_add_library(ForgeDevice LINKS ForgeHip ForgePasses ForgeSim)

@@ -9,6 +9,8 @@
 #include "llvm/Support/Error.h"
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 
 namespace forge {
@@ -24,6 +26,7 @@ enum class Failure {
   InvalidConfiguration,
   OutOfResources,
   CooperativeLaunchTooLarge,
+  NoCooperativeLaunch,
   // The rest come from a running kernel.
   IllegalAddress,
   MisalignedAddress,
@@ -61,12 +64,30 @@ struct DeviceProperties {
   unsigned LdsBytesPerBlock = 0;
   unsigned ClockKHz = 0;
   unsigned LanesPerComputeUnit = 2048;
+  bool HasCooperativeLaunch = true;
+  /// The most private memory that a lane can have if its stack has no bound.
+  unsigned MaxStackBytes = (128 << 10) - 16;
+  /// A dispatch counts its lanes in 32 bits.
+  uint32_t MaxDispatchLanes = UINT32_MAX;
   // Zero where there is no such thing.
   unsigned L2CacheBytes = 0, MemoryClockKHz = 0, MemoryBusBits = 0;
   unsigned PciDomain = 0, PciBus = 0, PciDevice = 0;
 };
 
 enum class MemoryKind { Device, Pinned, Managed };
+
+/// CUDA and HIP number these alike.
+enum class MemoryAdvice {
+  SetReadMostly = 1,
+  UnsetReadMostly,
+  SetPreferredLocation,
+  UnsetPreferredLocation,
+  SetAccessedBy,
+  UnsetAccessedBy,
+};
+
+/// Is told of the fault, if any, that cancelled the work before it.
+using HostFunction = std::function<void(std::optional<Failure>)>;
 
 // Opaque handles. Under HIP they are HIP's own, and a null stream is the
 // default stream.
@@ -84,6 +105,8 @@ struct Dispatch {
   llvm::ArrayRef<uint8_t> Arguments;
   /// All blocks are resident at once.
   bool Cooperative = false;
+  /// All the private memory of a lane, if the kernel's stack has no bound.
+  uint32_t StackBytes = 0;
 };
 
 /// Rows of bytes, each Pitch after the one before.
@@ -121,6 +144,12 @@ public:
         return E;
     return llvm::Error::success();
   }
+  // Hints about managed memory. \p Place is a device of the same kind, or null
+  // for the host.
+  virtual llvm::Error prefetch(const void *Address, size_t Bytes,
+                               const Device *Place, StreamHandle Stream) = 0;
+  virtual llvm::Error advise(const void *Address, size_t Bytes,
+                             MemoryAdvice Advice, const Device *Place) = 0;
 
   virtual llvm::Expected<ModuleHandle>
   loadModule(llvm::StringRef CodeObject) = 0;
@@ -135,23 +164,20 @@ public:
 
   /// A blocking stream is ordered with the default stream.
   virtual llvm::Expected<StreamHandle> createStream(bool Blocking) = 0;
+  /// Waits for the stream's work.
   virtual llvm::Error destroyStream(StreamHandle Stream) = 0;
   virtual llvm::Expected<bool> isIdle(StreamHandle Stream) = 0;
   virtual llvm::Error synchronize(StreamHandle Stream) = 0;
   virtual llvm::Error synchronizeAll() = 0;
   /// Calls a host function after the stream's earlier work, and before its
   /// later work.
-  virtual llvm::Error callInOrder(void (*Function)(void *), void *Data,
-                                  StreamHandle Stream) {
-    if (llvm::Error E = synchronize(Stream))
-      return E;
-    Function(Data);
-    return llvm::Error::success();
-  }
+  virtual llvm::Error callInOrder(HostFunction Function,
+                                  StreamHandle Stream) = 0;
 
   virtual llvm::Expected<EventHandle> createEvent() = 0;
   virtual llvm::Error destroyEvent(EventHandle Event) = 0;
   virtual llvm::Error record(EventHandle Event, StreamHandle Stream) = 0;
+  /// The event may be that of another device of the same kind.
   virtual llvm::Error waitFor(EventHandle Event, StreamHandle Stream) = 0;
   virtual llvm::Expected<bool> hasHappened(EventHandle Event) = 0;
   virtual llvm::Error synchronize(EventHandle Event) = 0;

@@ -13,12 +13,14 @@ namespace forge {
 struct DeviceChoice {
   /// Never empty.
   std::vector<std::string> Names;
-  /// If the simulator stands in unasked, a line that tells the user so.
+  /// A line for the user, if the simulator stands in unasked, a GPU is left
+  /// out, or ROCm is too old.
   std::string Notice;
 };
 
-/// Those that FORGE_DEVICE lists, with commas. Otherwise every AMD GPU, or the
-/// simulator where there is none. A GPU that HIP cannot use is an error.
+/// Those that FORGE_DEVICE lists, with commas. Otherwise every AMD GPU that
+/// Forge can run on, or the simulator where there is no GPU at all.
+/// CUDA_VISIBLE_DEVICES narrows the choice.
 llvm::Expected<DeviceChoice> chooseDevices();
 
 llvm::Expected<std::unique_ptr<Device>> openDevice(llvm::StringRef Name);

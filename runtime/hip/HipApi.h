@@ -56,7 +56,7 @@ constexpr std::pair<Status, Failure> StatusFailures[] = {
     {Status::NotSupported, Failure::NotSupported},
 };
 
-constexpr int MemcpyDefault = 4;
+constexpr int MemcpyDefault = 4, LimitStackSize = 0, CpuDeviceId = -1;
 constexpr unsigned StreamNonBlocking = 1, MemAttachGlobal = 1;
 /// The flags of hipHostMalloc and hipHostRegister. Only the first has Coherent.
 constexpr unsigned HostPortable = 1, HostMapped = 2, HostCoherent = 0x40000000;
@@ -76,11 +76,14 @@ struct Properties {
   int MemoryClockRate, MemoryBusWidth, L2CacheSize;
   char Skip5[4];
   int MaxThreadsPerMultiProcessor;
-  char Skip6[532];
+  char Skip6[60];
+  int CooperativeLaunch;
+  char Skip7[468];
   char GcnArchName[256];
-  char Skip7[56];
+  char Skip8[56];
 };
-static_assert(offsetof(Properties, GcnArchName) == 1160 &&
+static_assert(offsetof(Properties, CooperativeLaunch) == 688 &&
+              offsetof(Properties, GcnArchName) == 1160 &&
               sizeof(Properties) == 1472);
 
 // Each returns a Status.
@@ -92,6 +95,8 @@ static_assert(offsetof(Properties, GcnArchName) == 1160 &&
   F(SetDevice, int)                                                            \
   F(GetDevicePropertiesR0600, Properties *, int)                               \
   F(DeviceSynchronize, void)                                                   \
+  F(DeviceGetLimit, size_t *, int)                                             \
+  F(DeviceSetLimit, int, size_t)                                               \
   F(Malloc, void **, size_t)                                                   \
   F(MallocManaged, void **, size_t, unsigned)                                  \
   F(HostMalloc, void **, size_t, unsigned)                                     \
@@ -105,6 +110,8 @@ static_assert(offsetof(Properties, GcnArchName) == 1160 &&
   F(Memcpy2DAsync, void *, size_t, const void *, size_t, size_t, size_t, int,  \
     StreamHandle)                                                              \
   F(MemsetAsync, void *, int, size_t, StreamHandle)                            \
+  F(MemPrefetchAsync, const void *, size_t, int, StreamHandle)                 \
+  F(MemAdvise, const void *, size_t, MemoryAdvice, int)                        \
   F(ModuleLoadData, ModuleHandle *, const void *)                              \
   F(ModuleUnload, ModuleHandle)                                                \
   F(ModuleGetFunction, KernelHandle *, ModuleHandle, const char *)             \

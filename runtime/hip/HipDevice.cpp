@@ -4,6 +4,7 @@
 #include "runtime/hip/HipDevice.h"
 #include "runtime/hip/KernelArguments.h"
 #include "runtime/hip/Library.h"
+#include "runtime/hip/Releases.h"
 #include <map>
 #include <mutex>
 
@@ -57,6 +58,14 @@ public:
              StreamHandle Stream) override {
     return call(Hip.MemsetAsync, To, Value, Bytes, Stream);
   }
+  Error prefetch(const void *Address, size_t Bytes, const Device *Place,
+                 StreamHandle Stream) override {
+    return call(Hip.MemPrefetchAsync, Address, Bytes, ordinalOf(Place), Stream);
+  }
+  Error advise(const void *Address, size_t Bytes, MemoryAdvice Advice,
+               const Device *Place) override {
+    return call(Hip.MemAdvise, Address, Bytes, Advice, ordinalOf(Place));
+  }
 
   Expected<ModuleHandle> loadModule(StringRef CodeObject) override;
   Error unloadModule(ModuleHandle Handle) override;
@@ -83,10 +92,7 @@ public:
     return call(Hip.StreamSynchronize, Stream);
   }
   Error synchronizeAll() override { return call(Hip.DeviceSynchronize); }
-  Error callInOrder(void (*Function)(void *), void *Data,
-                    StreamHandle Stream) override {
-    return call(Hip.LaunchHostFunc, Stream, Function, Data);
-  }
+  Error callInOrder(HostFunction Function, StreamHandle Stream) override;
 
   Expected<EventHandle> createEvent() override { return make(Hip.EventCreate); }
   Error destroyEvent(EventHandle Event) override {
@@ -116,6 +122,10 @@ private:
     StringMap<ArgumentLayout> Layouts;
     std::vector<KernelHandle> Kernels;
   };
+
+  static int ordinalOf(const Device *Place) {
+    return Place ? static_cast<const HipDevice *>(Place)->Ordinal : CpuDeviceId;
+  }
 
   /// HIP acts on the thread's current device, which belongs to the host
   /// program.
@@ -150,6 +160,7 @@ private:
 
   Expected<SmallVector<void *, 16>> pointTo(ArrayRef<uint8_t> Arguments,
                                             KernelHandle Kernel);
+  Error growStack(size_t Bytes);
 
   const Library &Hip;
   const int Ordinal;
@@ -230,11 +241,23 @@ HipDevice::pointTo(ArrayRef<uint8_t> Arguments, KernelHandle Kernel) {
   return Pointers;
 }
 
+/// HIP has one size for the whole device, which the host program may rely on.
+Error HipDevice::growStack(size_t Bytes) {
+  std::lock_guard Guard(Lock);
+  Expected<size_t> Present = make(Hip.DeviceGetLimit, LimitStackSize);
+  if (!Present || *Present >= Bytes)
+    return Present.takeError();
+  return call(Hip.DeviceSetLimit, LimitStackSize, Bytes);
+}
+
 Error HipDevice::launch(KernelHandle Kernel, const Dispatch &Launch,
                         StreamHandle Stream) {
   auto Pointers = pointTo(Launch.Arguments, Kernel);
   if (!Pointers)
     return Pointers.takeError();
+  if (Launch.StackBytes)
+    if (Error E = growStack(Launch.StackBytes))
+      return E;
   auto [GridX, GridY, GridZ] = Launch.Grid;
   auto [BlockX, BlockY, BlockZ] = Launch.Block;
   if (Launch.Cooperative)
@@ -244,6 +267,18 @@ Error HipDevice::launch(KernelHandle Kernel, const Dispatch &Launch,
   return call(Hip.ModuleLaunchKernel, Kernel, GridX, GridY, GridZ, BlockX,
               BlockY, BlockZ, Launch.DynamicLdsBytes, Stream, Pointers->data(),
               nullptr);
+}
+
+Error HipDevice::callInOrder(HostFunction Function, StreamHandle Stream) {
+  auto *Pending = new HostFunction(std::move(Function));
+  // After a fault HIP ends the process, or calls nothing.
+  auto CallOnce = [](void *Owned) {
+    (*std::unique_ptr<HostFunction>(static_cast<HostFunction *>(Owned)))({});
+  };
+  Error Result = call(Hip.LaunchHostFunc, Stream, +CallOnce, Pending);
+  if (Result)
+    delete Pending;
+  return Result;
 }
 
 Expected<std::unique_ptr<Device>> forge::hip::openDevice(unsigned Ordinal) {
@@ -259,20 +294,25 @@ Expected<std::unique_ptr<Device>> forge::hip::openDevice(unsigned Ordinal) {
   Properties P = {};
   if (Error E = Hip->call(Hip->GetDevicePropertiesR0600, &P, Ordinal))
     return E;
-  return std::make_unique<HipDevice>(
-      *Hip, Ordinal,
-      DeviceProperties{.Name = P.Name,
-                       .Arch = P.GcnArchName,
-                       .MemoryBytes = P.TotalGlobalMem,
-                       .ComputeUnits = unsigned(P.MultiProcessorCount),
-                       .LdsBytesPerBlock = unsigned(P.SharedMemPerBlock),
-                       .ClockKHz = unsigned(P.ClockRate),
-                       .LanesPerComputeUnit =
-                           unsigned(P.MaxThreadsPerMultiProcessor),
-                       .L2CacheBytes = unsigned(P.L2CacheSize),
-                       .MemoryClockKHz = unsigned(P.MemoryClockRate),
-                       .MemoryBusBits = unsigned(P.MemoryBusWidth),
-                       .PciDomain = unsigned(P.PciDomain),
-                       .PciBus = unsigned(P.PciBus),
-                       .PciDevice = unsigned(P.PciDevice)});
+  Expected<int> Version = Hip->version();
+  if (!Version)
+    return Version.takeError();
+  DeviceProperties Described = {
+      .Name = P.Name,
+      .Arch = P.GcnArchName,
+      .MemoryBytes = P.TotalGlobalMem,
+      .ComputeUnits = unsigned(P.MultiProcessorCount),
+      .LdsBytesPerBlock = unsigned(P.SharedMemPerBlock),
+      .ClockKHz = unsigned(P.ClockRate),
+      .LanesPerComputeUnit = unsigned(P.MaxThreadsPerMultiProcessor),
+      .HasCooperativeLaunch = P.CooperativeLaunch != 0,
+      .L2CacheBytes = unsigned(P.L2CacheSize),
+      .MemoryClockKHz = unsigned(P.MemoryClockRate),
+      .MemoryBusBits = unsigned(P.MemoryBusWidth),
+      .PciDomain = unsigned(P.PciDomain),
+      .PciBus = unsigned(P.PciBus),
+      .PciDevice = unsigned(P.PciDevice)};
+  if (*Version < Rocm641)
+    Described.MaxStackBytes = OldMaxStackBytes;
+  return std::make_unique<HipDevice>(*Hip, Ordinal, std::move(Described));
 }

@@ -99,3 +99,10 @@ Expected<unsigned> Library::countDevices() const {
     return E;
   return Count;
 }
+
+Expected<int> Library::version() const {
+  int Version = 0;
+  if (Error E = call(RuntimeGetVersion, &Version))
+    return E;
+  return Version;
+}

@@ -28,6 +28,8 @@ struct Library {
 
   /// Zero if HIP answers that there is no GPU.
   llvm::Expected<unsigned> countDevices() const;
+  /// See Releases.h.
+  llvm::Expected<int> version() const;
 
   /// Turns a failing status into a DeviceError that names the call.
   llvm::Error check(Status Result, llvm::StringRef Function) const;

@@ -1,39 +1,50 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/jit/DeviceContext.h"
-#include "passes/finalize/DeviceLibrary.h"
-#include "runtime/jit/PrintRecords.h"
-#include <list>
+#include "runtime/jit/PendingLaunches.h"
+#include "runtime/jit/PrintReader.h"
+#include <atomic>
 #include <map>
 #include <mutex>
 
 using namespace llvm;
 using namespace forge;
 
-namespace {
+constexpr size_t AssertionBytes = size_t(1) << 20;
 
-/// A buffer serves one stream at a time, so that it can be read while kernels
-/// on other streams still print.
-struct Console {
-  void *Buffer = nullptr;
-  size_t Capacity = 0;
-  /// Follows the last launch that may write to the buffer.
-  EventHandle Done = nullptr;
-  std::optional<StreamHandle> Stream;
-};
-
-} // namespace
+static DeviceError describe(TrapCause Cause) {
+  switch (Cause) {
+  case TrapCause::Assertion:
+    return {Failure::Assertion, "an assertion failed in a kernel"};
+  case TrapCause::StackOverflow:
+    return {Failure::IllegalAddress,
+            "a thread's stack overflowed, in recursion or in alloca; see "
+            "cudaLimitStackSize"};
+  case TrapCause::UnknownCallee:
+    return {Failure::LaunchFailure,
+            "a kernel made an indirect or virtual call, and its module has no "
+            "such function of that type; if another file defines it, build "
+            "with -rdc=true"};
+  default:
+    return {Failure::LaunchFailure, "a kernel executed a trap"};
+  }
+}
 
 struct DeviceContext::State {
   Device &Gpu;
   std::recursive_mutex Lock;
   Limits Sizes;
   StreamHandle OwnStream = nullptr;
-  std::vector<void *> Allocations;
-  /// Those in use are in the order of their first launch.
-  std::list<Console> Consoles;
+  std::vector<std::pair<void *, MemoryKind>> Allocations;
   std::map<StreamHandle, void *> GridWorkspaces;
-  void *HeapMemory = nullptr;
+  void *HeapMemory = nullptr, *TrapMemory = nullptr;
+
+  std::optional<PrintReader> Output, Assertions;
+  std::string AssertionText;
+  std::atomic<TrapCause *> HostCause = nullptr;
+  PendingLaunches Printing{Gpu}, Trapping{Gpu};
+  bool MayPrint = false;
+  std::atomic<bool> MayTrap = false;
 
   Error copyNow(void *To, const void *From, size_t Bytes) {
     std::lock_guard Guard(Lock);
@@ -46,67 +57,70 @@ struct DeviceContext::State {
     return Gpu.synchronize(OwnStream);
   }
 
+  Expected<void *> allocate(size_t Bytes, MemoryKind Kind) {
+    Expected<void *> Memory = Gpu.allocate(Bytes, Kind);
+    if (Memory)
+      Allocations.emplace_back(*Memory, Kind);
+    return Memory;
+  }
+
+  /// The first \p Zeros of the \p MoreBytes after the header are cleared.
   /// \p Result is set only if all went well.
-  Error allocate(void *&Result, const auto &Header, size_t MoreBytes) {
+  Error allocate(void *&Result, const auto &Header, size_t MoreBytes = 0,
+                 size_t Zeros = 0) {
     Expected<void *> Memory =
-        Gpu.allocate(sizeof(Header) + MoreBytes, MemoryKind::Device);
+        allocate(sizeof(Header) + MoreBytes, MemoryKind::Device);
     if (!Memory)
       return Memory.takeError();
-    Allocations.push_back(*Memory);
+    if (Zeros)
+      if (Error E = copyNow(*Memory, nullptr, sizeof(Header) + Zeros))
+        return E;
     if (Error E = copyNow(*Memory, &Header, sizeof(Header)))
       return E;
     Result = *Memory;
     return Error::success();
   }
 
-  Expected<Console &> findConsole(StreamHandle Stream) {
-    for (Console &C : Consoles)
-      if (C.Stream == Stream)
-        return C;
-    auto Free = find_if(Consoles, [&](Console &C) {
-      return !C.Stream && C.Capacity == Sizes.PrintBytes;
-    });
-    if (Free != Consoles.end()) {
-      Consoles.splice(Consoles.end(), Consoles, Free);
-      return *Free;
-    }
-    Console New = {.Capacity = Sizes.PrintBytes};
-    if (Error E = allocate(New.Buffer, PrintBuffer{.Capacity = New.Capacity},
-                           New.Capacity))
-      return std::move(E);
-    if (Error E = Gpu.createEvent().moveInto(New.Done))
-      return std::move(E);
-    return Consoles.emplace_back(New);
+  TrapCause cause() const {
+    TrapCause *Word = HostCause;
+    return Word ? std::atomic_ref(*Word).load() : TrapCause::None;
   }
 
-  Error drain(Console &C, raw_ostream &Out) {
-    PrintBuffer Header = {};
-    if (Error E = copyNow(&Header, C.Buffer, sizeof(Header)))
-      return E;
-    if (!Header.Reserved && !Header.Trapped)
+  Expected<bool> read(PrintReader &Reader, bool WritersHaveEnded,
+                      raw_ostream &Out) {
+    return Reader.printNew(
+        [this](void *To, const void *From, size_t Bytes) {
+          return copyNow(To, From, Bytes);
+        },
+        WritersHaveEnded, Out);
+  }
+
+  Error collectOutput(raw_ostream &Out) {
+    if (!MayPrint)
       return Error::success();
-    std::string Records(std::min<size_t>(Header.Written, C.Capacity), '\0');
-    if (Error E =
-            copyNow(Records.data(), static_cast<PrintBuffer *>(C.Buffer) + 1,
-                    Records.size()))
+    bool HaveEnded = false, Lost = false;
+    if (Error E = Printing.haveEnded().moveInto(HaveEnded))
       return E;
-    std::string Assertions;
-    raw_string_ostream AssertionStream(Assertions);
-    printRecords(Records, Out, AssertionStream);
-    if (Header.Reserved > Header.Written && !Header.AssertionFailed)
-      Out << "forge: printf's buffer of " << C.Capacity
-          << " bytes was full, and later output is lost; see "
+    if (Error E = read(*Output, HaveEnded, Out).moveInto(Lost))
+      return E;
+    if (Lost)
+      Out << "forge: printf's buffer of " << Output->Capacity
+          << " bytes was full, and earlier output is lost; see "
              "cudaLimitPrintfFifoSize\n";
-    PrintBuffer Empty = {.Capacity = C.Capacity};
-    if (Error E = copyNow(C.Buffer, &Empty, sizeof(Empty)))
-      return E;
-    if (Header.AssertionFailed)
-      return fail(Failure::Assertion, Assertions.empty()
-                                          ? "an assertion failed in a kernel"
-                                          : StringRef(Assertions).rtrim());
-    if (Header.Trapped)
-      return fail(Failure::LaunchFailure, "a kernel executed a trap");
+    MayPrint = !HaveEnded;
     return Error::success();
+  }
+
+  /// A fault of the device now is only an effect of the trap.
+  Error reportTrap(raw_ostream &Out) {
+    Trapping.wait();
+    consumeError(collectOutput(Out));
+    raw_string_ostream Text(AssertionText);
+    consumeError(
+        read(*Assertions, /*WritersHaveEnded=*/true, Text).takeError());
+    if (AssertionText.empty())
+      return make_error<DeviceError>(describe(cause()));
+    return fail(Failure::Assertion, StringRef(AssertionText).rtrim());
   }
 };
 
@@ -114,10 +128,8 @@ DeviceContext::DeviceContext(Device &Gpu) : Gpu(Gpu), Shared(new State{Gpu}) {}
 
 DeviceContext::~DeviceContext() {
   // A device that has faulted refuses these, and there is no one left to tell.
-  for (Console &C : Shared->Consoles)
-    consumeError(Gpu.destroyEvent(C.Done));
-  for (void *Memory : Shared->Allocations)
-    consumeError(Gpu.deallocate(Memory, MemoryKind::Device));
+  for (auto [Memory, Kind] : Shared->Allocations)
+    consumeError(Gpu.deallocate(Memory, Kind));
   if (Shared->OwnStream)
     consumeError(Gpu.destroyStream(Shared->OwnStream));
 }
@@ -132,42 +144,109 @@ Error DeviceContext::setLimits(Limits Wanted) {
   if (Shared->HeapMemory && Wanted.HeapBytes != Shared->Sizes.HeapBytes)
     return fail(Failure::InvalidValue,
                 "the heap cannot be resized once a kernel has used malloc");
-  // The heap's units are numbered in 32 bits.
-  if (std::max(Wanted.HeapBytes, Wanted.PrintBytes) >= size_t(32) << 30)
-    return fail(Failure::OutOfMemory, "the limit must be below 32 GiB");
+  if (Shared->Output && Wanted.PrintBytes != Shared->Sizes.PrintBytes)
+    return fail(Failure::InvalidValue,
+                "the buffer cannot be resized once a kernel has used printf");
+  const DeviceProperties &Properties = Gpu.properties();
+  if (std::max(Wanted.HeapBytes, Wanted.PrintBytes) >= Properties.MemoryBytes)
+    return fail(Failure::OutOfMemory, "the limit exceeds the device's memory");
+  Wanted.StackBytes =
+      std::min<size_t>(Wanted.StackBytes, Properties.MaxStackBytes);
   Shared->Sizes = Wanted;
   return Error::success();
 }
 
 Error DeviceContext::collect(raw_ostream &Out) {
   std::lock_guard Guard(Shared->Lock);
-  Error First = Error::success();
-  for (Console &C : Shared->Consoles) {
-    if (!C.Stream)
-      continue;
-    Expected<bool> IsDone = Gpu.hasHappened(C.Done);
-    if (IsDone && !*IsDone)
-      continue;
-    C.Stream.reset();
-    Error Problem = IsDone ? Shared->drain(C, Out) : IsDone.takeError();
-    if (First)
-      consumeError(std::move(Problem));
-    else
-      First = std::move(Problem);
+  // Asked first: a launch that ends later may trap later too.
+  Expected<bool> HaveEnded = Shared->Trapping.haveEnded();
+  if (trap()) {
+    consumeError(HaveEnded.takeError());
+    return Shared->reportTrap(Out);
   }
-  return First;
+  if (!HaveEnded)
+    return HaveEnded.takeError();
+  Shared->MayTrap = !*HaveEnded;
+  return Shared->collectOutput(Out);
 }
 
-Error DeviceContext::launchWithPrintBuffer(StreamHandle Stream,
-                                           function_ref<Error(void *)> Launch) {
+Error DeviceContext::recoverFromTrap() {
   std::lock_guard Guard(Shared->Lock);
-  Expected<Console &> C = Shared->findConsole(Stream);
-  if (!C)
-    return C.takeError();
-  if (Error E = Launch(C->Buffer))
+  if (!trap())
+    return Error::success();
+  // Any fault is an effect of the trap.
+  consumeError(Gpu.synchronizeAll());
+  constexpr TrapCause None = TrapCause::None;
+  if (Error E = copyNow(Shared->TrapMemory, &None, sizeof(None)))
     return E;
-  C->Stream = Stream;
-  return Gpu.record(C->Done, Stream);
+  // The trap may have caught a grid barrier half way.
+  for (void *Counter : make_second_range(Shared->GridWorkspaces))
+    if (Counter)
+      if (Error E = copyNow(Counter, nullptr, sizeof(uint64_t)))
+        return E;
+  std::atomic_ref(*Shared->HostCause).store(None);
+  Shared->AssertionText.clear();
+  Shared->MayTrap = false;
+  return Error::success();
+}
+
+bool DeviceContext::mayTrap() const { return Shared->MayTrap; }
+
+std::optional<Failure> DeviceContext::trap() const {
+  TrapCause Cause = Shared->cause();
+  if (Cause == TrapCause::None)
+    return std::nullopt;
+  return describe(Cause).Kind;
+}
+
+Error DeviceContext::launch(StreamHandle Stream, Effects Possible,
+                            function_ref<Error()> Launch) {
+  if (!Possible.Prints && !Possible.Traps)
+    return Launch();
+  std::lock_guard Guard(Shared->Lock);
+  Shared->MayPrint |= Possible.Prints;
+  if (Possible.Traps)
+    Shared->MayTrap = true;
+  if (Error E = Launch())
+    return E;
+  if (Possible.Prints)
+    if (Error E = Shared->Printing.add(Stream))
+      return E;
+  return Possible.Traps ? Shared->Trapping.add(Stream) : Error::success();
+}
+
+Expected<void *> DeviceContext::printBuffer() {
+  std::lock_guard Guard(Shared->Lock);
+  if (!Shared->Output) {
+    PrintBuffer Header = {.Capacity = Shared->Sizes.PrintBytes};
+    void *Memory = nullptr;
+    // The memory may hold the records of an earlier context.
+    if (Error E =
+            Shared->allocate(Memory, Header, Header.Capacity, Header.Capacity))
+      return std::move(E);
+    Shared->Output.emplace(static_cast<PrintBuffer *>(Memory), Header.Capacity);
+  }
+  return Shared->Output->OnDevice;
+}
+
+Expected<void *> DeviceContext::trapState() {
+  std::lock_guard Guard(Shared->Lock);
+  if (Shared->TrapMemory)
+    return Shared->TrapMemory;
+  Expected<void *> Pinned =
+      Shared->allocate(sizeof(TrapCause), MemoryKind::Pinned);
+  if (!Pinned)
+    return Pinned.takeError();
+  TrapState Header = {.HostCause = new (*Pinned) TrapCause(),
+                      .Assertions = {.Capacity = AssertionBytes}};
+  if (Error E = Shared->allocate(Shared->TrapMemory, Header, AssertionBytes,
+                                 AssertionBytes))
+    return std::move(E);
+  Shared->Assertions.emplace(
+      &static_cast<TrapState *>(Shared->TrapMemory)->Assertions,
+      AssertionBytes);
+  Shared->HostCause = Header.HostCause;
+  return Shared->TrapMemory;
 }
 
 Expected<void *> DeviceContext::gridWorkspace(StreamHandle Stream) {
@@ -175,18 +254,22 @@ Expected<void *> DeviceContext::gridWorkspace(StreamHandle Stream) {
   // A grid barrier leaves its counter ready for the stream's next launch.
   void *&Workspace = Shared->GridWorkspaces[Stream];
   if (!Workspace)
-    if (Error E = Shared->allocate(Workspace, uint64_t(0), 0))
+    if (Error E = Shared->allocate(Workspace, uint64_t(0)))
       return std::move(E);
   return Workspace;
 }
 
 Expected<void *> DeviceContext::heap() {
   std::lock_guard Guard(Shared->Lock);
-  // Twice the limit, since malloc rounds up to a power of two.
-  Heap Header = {.Capacity = 2 * Shared->Sizes.HeapBytes / Heap::UnitBytes};
+  // Twice the limit, for the blocks' headers and the gaps between them.
+  Heap Header = {.Capacity =
+                     alignTo(2 * Shared->Sizes.HeapBytes / Heap::UnitBytes,
+                             Heap::UnitBytes * CHAR_BIT)};
+  size_t BitmapBytes = Header.Capacity / CHAR_BIT;
   if (!Shared->HeapMemory)
-    if (Error E = Shared->allocate(Shared->HeapMemory, Header,
-                                   Header.Capacity * Heap::UnitBytes))
+    if (Error E = Shared->allocate(
+            Shared->HeapMemory, Header,
+            BitmapBytes + Header.Capacity * Heap::UnitBytes, BitmapBytes))
       return std::move(E);
   return Shared->HeapMemory;
 }

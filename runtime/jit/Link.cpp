@@ -11,7 +11,10 @@
 #include <amd_comgr/amd_comgr.h>
 #include <csignal>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <mutex>
+#include <sys/resource.h>
+#include <unistd.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -24,6 +27,25 @@ using namespace forge;
 extern "C" void
 keepOptions() asm("__wrap__ZN4llvm2cl25ResetAllOptionOccurrencesEv");
 void keepOptions() {}
+
+/// Both linkers end the process if a write to their temporary files fails,
+/// comgr through an LLVM of its own whose errors Forge cannot catch.
+static std::error_code checkTemporarySpace(size_t ObjectBytes) {
+  // The input, and an output of a few pages more.
+  size_t Bytes = 2 * ObjectBytes + (32 << 10);
+  // Going past this limit would raise a signal.
+  if (rlimit Limit; !getrlimit(RLIMIT_FSIZE, &Limit) && Limit.rlim_cur < Bytes)
+    return std::make_error_code(std::errc::file_too_large);
+  int Descriptor = -1;
+  SmallString<128> Path;
+  if (std::error_code Problem =
+          sys::fs::createTemporaryFile("forge", "", Descriptor, Path))
+    return Problem;
+  FileRemover Remove(Path);
+  int Status = posix_fallocate(Descriptor, 0, Bytes);
+  close(Descriptor);
+  return {Status, std::generic_category()};
+}
 
 static Expected<std::string> linkWithLld(StringRef Object) {
   SmallString<128> Input, Output;
@@ -146,6 +168,9 @@ Expected<std::string> Comgr::link(StringRef Object,
 
 Expected<std::string>
 forge::linkCodeObject(StringRef Object, const forge::Target &Gpu, Linker With) {
+  if (std::error_code Problem = checkTemporarySpace(Object.size()))
+    return createStringError("cannot write a temporary file: " +
+                             Problem.message());
   // Either linker's LLVM gives the host's thread a signal stack, which it never
   // frees, unless it finds one of 64 KiB more than the least.
   std::vector<char> Lent(MINSIGSTKSZ + (128 << 10));

@@ -10,16 +10,16 @@
 using namespace llvm;
 using namespace forge;
 
-static std::string takeString(StringRef &Records) {
-  auto [Text, Rest] = Records.split('\0');
-  Records = Rest;
+static std::string takeString(StringRef &Record) {
+  auto [Text, Rest] = Record.split('\0');
+  Record = Rest;
   return Text.str();
 }
 
-static uint64_t takeNumber(StringRef &Records) {
+static uint64_t takeNumber(StringRef &Record) {
   uint64_t Number = 0;
-  copy(Records.take_front(8), reinterpret_cast<char *>(&Number));
-  Records = Records.substr(8);
+  copy(Record.take_front(8), reinterpret_cast<char *>(&Number));
+  Record = Record.substr(8);
   return Number;
 }
 
@@ -37,10 +37,10 @@ static void printValue(raw_ostream &OS, const std::string &Conversion,
 /// \p Start is the conversion up to its last letter, without l, z, j, t or L.
 static void printArgument(raw_ostream &OS, const std::string &Start,
                           char Letter, FormatScanner::Argument Kind,
-                          StringRef &Records) {
+                          StringRef &Record) {
   if (Kind == FormatScanner::String)
-    return printValue(OS, Start + Letter, takeString(Records).c_str());
-  uint64_t Bits = takeNumber(Records);
+    return printValue(OS, Start + Letter, takeString(Record).c_str());
+  uint64_t Bits = takeNumber(Record);
   if (Kind == FormatScanner::Word)
     printValue(OS, Start + Letter, static_cast<unsigned>(Bits));
   else if (Letter == 'p')
@@ -52,20 +52,20 @@ static void printArgument(raw_ostream &OS, const std::string &Start,
     printValue(OS, Start + Letter, bit_cast<double>(Bits));
 }
 
-static void printRecord(raw_ostream &OS, StringRef &Records) {
+void forge::printRecord(raw_ostream &OS, StringRef Record) {
   FormatScanner Scanner;
   std::string Conversion;
-  for (char C : takeString(Records)) {
+  for (char C : takeString(Record)) {
     FormatScanner::Argument Kind = Scanner.step(C);
     if (!Scanner.inConversion()) {
       if (Kind != FormatScanner::None)
-        printArgument(OS, Conversion, C, Kind, Records);
+        printArgument(OS, Conversion, C, Kind, Record);
       else
         OS << (C == '%' ? "" : Conversion) << C;
       Conversion.clear();
     } else if (Kind == FormatScanner::Word) {
       // A negative precision counts as none.
-      int Star = takeNumber(Records);
+      int Star = takeNumber(Record);
       if (Star < 0 && Conversion.back() == '.')
         Conversion.pop_back();
       else
@@ -75,14 +75,4 @@ static void printRecord(raw_ostream &OS, StringRef &Records) {
     }
   }
   OS << Conversion;
-}
-
-void forge::printRecords(StringRef Records, raw_ostream &Prints,
-                         raw_ostream &Assertions) {
-  while (!Records.empty()) {
-    bool IsAssertion =
-        Records.front() == static_cast<char>(RecordKind::Assertion);
-    Records = Records.drop_front();
-    printRecord(IsAssertion ? Assertions : Prints, Records);
-  }
 }

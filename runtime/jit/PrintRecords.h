@@ -9,10 +9,9 @@
 
 namespace forge {
 
-/// \p Records are those of a PrintBuffer. A kernel may have overwritten them,
-/// so nothing in them is trusted.
-void printRecords(llvm::StringRef Records, llvm::raw_ostream &Prints,
-                  llvm::raw_ostream &Assertions);
+/// \p Record is one of a PrintBuffer's, without its header. A kernel may have
+/// overwritten it, so nothing in it is trusted.
+void printRecord(llvm::raw_ostream &OS, llvm::StringRef Record);
 
 } // namespace forge
 

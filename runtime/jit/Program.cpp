@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/jit/Program.h"
-#include "passes/finalize/HiddenArguments.h"
-#include "runtime/jit/Variables.h"
-#include "llvm/Demangle/Demangle.h"
+#include "runtime/jit/LoadedKernel.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <map>
 
@@ -12,36 +10,38 @@ using namespace forge;
 
 namespace {
 
-struct HiddenSlot {
-  Hidden Kind;
-  Parameter Place;
-  /// For a variable or the heap, which never move.
-  void *Address = nullptr;
+/// What a launch may ask of its code. See KernelConfig.
+struct Mode {
+  bool BehindTrap = false, SplitGrid = false;
+};
+
+struct Version {
+  std::optional<CompiledKernel> Compiled;
+  std::unique_ptr<LoadedKernel> Loaded;
 };
 
 /// A kernel compiled for one block shape and size of dynamic shared memory,
 /// each of which may be "any".
 struct Variant {
+  /// Code that can trap always looks for an earlier trap, and so suits both
+  /// values of BehindTrap.
+  Version &in(Mode Wanted) {
+    Version &Other = Versions[Wanted.SplitGrid][!Wanted.BehindTrap];
+    return Other.Compiled && canTrap(Other.Compiled->Facts)
+               ? Other
+               : Versions[Wanted.SplitGrid][Wanted.BehindTrap];
+  }
+
   std::mutex Lock;
-  std::optional<CompiledKernel> Compiled;
-  ModuleHandle Module = nullptr;
-  KernelHandle Entry = nullptr;
-  std::optional<std::vector<HiddenSlot>> Slots;
+  Version Versions[2][2];
 };
 
 using Specialization = std::pair<std::optional<Shape>, std::optional<unsigned>>;
 
 } // namespace
 
-static uint64_t volume(Shape S) { return uint64_t(S[0]) * S[1] * S[2]; }
-
 static std::string joinSizes(Shape S, StringRef Separator) {
   return formatv("{0}{3}{1}{3}{2}", S[0], S[1], S[2], Separator);
-}
-
-static Error refuse(Failure Kind, const KernelSignature &Kernel,
-                    const Twine &Problem) {
-  return fail(Kind, "kernel '" + demangle(Kernel.Name) + "': " + Problem);
 }
 
 static bool isWithin(Shape S, Shape Limits) {
@@ -53,29 +53,22 @@ static bool isWithin(Shape S, Shape Limits) {
 static Error checkBlock(const KernelSignature &Kernel, Shape Block) {
   if (!isWithin(Block, {MaxBlockThreads, MaxBlockThreads, 64}) ||
       volume(Block) > MaxBlockThreads)
-    return refuse(Failure::InvalidConfiguration, Kernel,
-                  "a block of " + joinSizes(Block, " x ") +
-                      " threads is empty, or beyond CUDA's limits");
+    return refuseLaunch(Failure::InvalidConfiguration, Kernel.Name,
+                        "a block of " + joinSizes(Block, " x ") +
+                            " threads is empty, or beyond CUDA's limits");
   if (volume(Block) > Kernel.MaxThreads)
-    return refuse(
-        Failure::OutOfResources, Kernel,
+    return refuseLaunch(
+        Failure::OutOfResources, Kernel.Name,
         formatv("a block of {0} threads exceeds the launch bound of {1}",
                 volume(Block), Kernel.MaxThreads));
   return Error::success();
 }
 
-static Error checkGrid(const KernelSignature &Kernel, Shape Grid,
-                       unsigned Lanes) {
+static Error checkGrid(const KernelSignature &Kernel, Shape Grid) {
   if (!isWithin(Grid, {INT32_MAX, UINT16_MAX, UINT16_MAX}))
-    return refuse(Failure::InvalidConfiguration, Kernel,
-                  "a grid of " + joinSizes(Grid, " x ") +
-                      " blocks is empty, or beyond CUDA's limits");
-  if (uint64_t(Grid[0]) * Lanes > UINT32_MAX)
-    return refuse(
-        Failure::InvalidConfiguration, Kernel,
-        formatv("{0} blocks of {1} lanes exceed the 2^32 lanes that AMD "
-                "GPUs can launch along x",
-                Grid[0], Lanes));
+    return refuseLaunch(Failure::InvalidConfiguration, Kernel.Name,
+                        "a grid of " + joinSizes(Grid, " x ") +
+                            " blocks is empty, or beyond CUDA's limits");
   return Error::success();
 }
 
@@ -111,12 +104,15 @@ struct Program::State {
     return *Variants.try_emplace(Wanted).first;
   }
 
-  CompiledKernel compile(const KernelSignature &Kernel, Specialization For) {
+  CompiledKernel compile(const KernelSignature &Kernel, Specialization For,
+                         Mode Wanted) {
     CompileOptions Specialized = Options;
     Settings &Config = Specialized.Config;
     Config["arch"] = Gpu.properties().Arch;
     Config.erase("block");
     Config.erase("dynamic-shared");
+    Config["behind-trap"] = Wanted.BehindTrap ? "1" : "0";
+    Config["split-grid"] = Wanted.SplitGrid ? "1" : "0";
     if (For.first)
       Config["block"] = joinSizes(*For.first, ",");
     if (For.second)
@@ -127,154 +123,32 @@ struct Program::State {
     return Result;
   }
 
-  Expected<Variant &> load(const KernelSignature &Kernel,
-                           std::optional<Shape> Block, size_t DynamicBytes,
-                           bool EvenIfMany = false) {
+  Expected<LoadedKernel &> load(const KernelSignature &Kernel,
+                                std::optional<Shape> Block, size_t DynamicBytes,
+                                Mode Wanted = {}, bool EvenIfMany = false) {
     if (Block)
       if (Error E = checkBlock(Kernel, *Block))
         return std::move(E);
-    auto &[For, V] = findVariant(Kernel, Block, DynamicBytes, EvenIfMany);
-    std::unique_lock Guard(V.Lock);
-    if (!V.Compiled)
-      V.Compiled = compile(Kernel, For);
+    auto &[For, Shaped] = findVariant(Kernel, Block, DynamicBytes, EvenIfMany);
+    std::unique_lock Guard(Shaped.Lock);
+    auto &[Compiled, Loaded] = Shaped.in(Wanted);
+    if (!Compiled)
+      Compiled = compile(Kernel, For, Wanted);
     // Code that knows the size can do without LDS of its own for a barrier.
-    if (!For.second && !EvenIfMany && !fitsInLds(V, DynamicBytes)) {
+    if (!For.second && !EvenIfMany &&
+        !fitsInLds(Compiled->Facts, DynamicBytes, Gpu)) {
       Guard.unlock();
-      return load(Kernel, Block, DynamicBytes, /*EvenIfMany=*/true);
+      return load(Kernel, Block, DynamicBytes, Wanted, /*EvenIfMany=*/true);
     }
-    if (!V.Compiled->succeeded())
-      return fail(fitsInLds(V, 0) ? Failure::NotSupported
-                                  : Failure::InvalidValue,
-                  StringRef(V.Compiled->log(Severity::Error)).rtrim());
-    if (!V.Module)
-      if (Error E = Gpu.loadModule(V.Compiled->CodeObject).moveInto(V.Module))
+    if (!Compiled->succeeded())
+      return fail(fitsInLds(Compiled->Facts, 0, Gpu) ? Failure::NotSupported
+                                                     : Failure::InvalidValue,
+                  StringRef(Compiled->log(Severity::Error)).rtrim());
+    if (!Loaded)
+      if (Error E =
+              LoadedKernel::load(*Compiled, Context, Globals).moveInto(Loaded))
         return std::move(E);
-    if (!V.Entry)
-      if (Error E = Gpu.findKernel(V.Module, V.Compiled->Facts.Symbol)
-                        .moveInto(V.Entry))
-        return std::move(E);
-    return V;
-  }
-
-  Expected<HiddenSlot> resolve(const HiddenArgument &Argument) {
-    StringRef Name = Argument.Name;
-    const auto *Kind = find_if(HiddenNames, [&](StringRef Known) {
-      return Name.consume_front(Known);
-    });
-    if (Kind == std::end(HiddenNames))
-      return fail(Failure::InvalidImage,
-                  "unknown hidden argument '" + Name + "'");
-    HiddenSlot Slot = {static_cast<Hidden>(Kind - HiddenNames), Argument.Place};
-    if (Slot.Kind == Hidden::Variable) {
-      Expected<Variable> Found = Globals.get(Name);
-      if (!Found)
-        return Found.takeError();
-      Slot.Address = Found->Address;
-    } else if (Slot.Kind == Hidden::Heap) {
-      if (Error E = Context.heap().moveInto(Slot.Address))
-        return std::move(E);
-    }
-    return Slot;
-  }
-
-  Error resolveSlots(Variant &V) {
-    std::lock_guard Guard(V.Lock);
-    if (V.Slots)
-      return Error::success();
-    std::vector<HiddenSlot> Slots;
-    for (const HiddenArgument &Argument : V.Compiled->Facts.Hidden)
-      if (Error E = resolve(Argument).moveInto(Slots.emplace_back()))
-        return E;
-    V.Slots = std::move(Slots);
-    return Error::success();
-  }
-
-  Expected<uint64_t> valueOf(const HiddenSlot &Slot, const Launch &How) {
-    void *Address = Slot.Address;
-    switch (Slot.Kind) {
-    case Hidden::BlockX:
-      return How.Block[0];
-    case Hidden::BlockY:
-      return How.Block[1];
-    case Hidden::BlockZ:
-      return How.Block[2];
-    case Hidden::DynamicSharedBytes:
-      return How.DynamicSharedBytes;
-    case Hidden::ComputeUnits:
-      return Gpu.properties().ComputeUnits;
-    case Hidden::GridWorkspace:
-      if (How.Cooperative)
-        if (Error E = Context.gridWorkspace(How.Stream).moveInto(Address))
-          return std::move(E);
-      break;
-    case Hidden::Print:
-    case Hidden::Heap:
-    case Hidden::Variable:
-      break;
-    }
-    return reinterpret_cast<uintptr_t>(Address);
-  }
-
-  bool fitsInLds(const Variant &V, size_t DynamicBytes) const {
-    return SaturatingAdd<size_t>(V.Compiled->Facts.LdsBytes, DynamicBytes) <=
-           Gpu.properties().LdsBytesPerBlock;
-  }
-
-  Error checkResources(const KernelSignature &Kernel, const Variant &V,
-                       const Launch &How, unsigned Lanes) {
-    const DeviceProperties &Properties = Gpu.properties();
-    if (size_t Static = V.Compiled->Facts.LdsBytes;
-        !fitsInLds(V, How.DynamicSharedBytes))
-      return refuse(
-          Failure::InvalidValue, Kernel,
-          formatv("it needs {0} bytes of shared memory ({1} static and "
-                  "{2} dynamic), and {3} has {4} for a block",
-                  SaturatingAdd(Static, How.DynamicSharedBytes), Static,
-                  How.DynamicSharedBytes, Properties.Arch,
-                  Properties.LdsBytesPerBlock));
-    if (!How.Cooperative)
-      return Error::success();
-    Expected<unsigned> Resident =
-        Gpu.occupancy(V.Entry, Lanes, How.DynamicSharedBytes);
-    if (!Resident)
-      return Resident.takeError();
-    if (uint64_t Most = uint64_t(*Resident) * Properties.ComputeUnits;
-        volume(How.Grid) > Most)
-      return refuse(Failure::CooperativeLaunchTooLarge, Kernel,
-                    formatv("a cooperative launch has {0} blocks, and only {1} "
-                            "fit on the GPU at once",
-                            volume(How.Grid), Most));
-    return Error::success();
-  }
-
-  Error dispatch(const Variant &V, const Launch &How, unsigned Lanes) {
-    const KernelFacts &Facts = V.Compiled->Facts;
-    SmallVector<uint8_t, 256> Bytes(Facts.ArgumentBytes);
-    auto Put = [&](Parameter Place, const void *Value) {
-      std::memcpy(Bytes.data() + Place.Offset, Value, Place.Bytes);
-    };
-    for (auto [Index, Place] : enumerate(Facts.Parameters))
-      Put(Place, How.Arguments[Index]);
-    const HiddenSlot *Print = nullptr;
-    for (const HiddenSlot &Slot : *V.Slots) {
-      Expected<uint64_t> Value = valueOf(Slot, How);
-      if (!Value)
-        return Value.takeError();
-      Put(Slot.Place, &*Value);
-      if (Slot.Kind == Hidden::Print)
-        Print = &Slot;
-    }
-    Dispatch Work = {How.Grid,
-                     {Lanes, 1, 1},
-                     uint32_t(How.DynamicSharedBytes),
-                     Bytes,
-                     How.Cooperative};
-    if (!Print)
-      return Gpu.launch(V.Entry, Work, How.Stream);
-    return Context.launchWithPrintBuffer(How.Stream, [&](void *Buffer) {
-      Put(Print->Place, &Buffer);
-      return Gpu.launch(V.Entry, Work, How.Stream);
-    });
+    return *Loaded;
   }
 };
 
@@ -283,12 +157,7 @@ Program::Program(std::shared_ptr<const Source> Input, DeviceContext &Context,
     : Shared(new State{std::move(Input), Context, std::move(Options),
                        std::move(OnCompile)}) {}
 
-Program::~Program() {
-  for (auto &[Kernel, Variants] : Shared->Kernels)
-    for (auto &[For, V] : Variants)
-      if (V.Module)
-        consumeError(Shared->Gpu.unloadModule(V.Module));
-}
+Program::~Program() = default;
 
 const Source &Program::source() const { return *Shared->Input; }
 
@@ -300,20 +169,18 @@ Error Program::launch(StringRef Name, const Launch &How) {
       (!How.Arguments ||
        is_contained(ArrayRef(How.Arguments, Kernel->Parameters.size()),
                     nullptr)))
-    return refuse(Failure::InvalidValue, *Kernel, "an argument is missing");
-  Expected<Variant &> V =
-      Shared->load(*Kernel, How.Block, How.DynamicSharedBytes);
-  if (!V)
-    return V.takeError();
-  unsigned Lanes =
-      lanesForThreads(V->Compiled->Facts.Mapping, volume(How.Block));
-  if (Error E = checkGrid(*Kernel, How.Grid, Lanes))
+    return refuseLaunch(Failure::InvalidValue, Kernel->Name,
+                        "an argument is missing");
+  if (Error E = checkGrid(*Kernel, How.Grid))
     return E;
-  if (Error E = Shared->checkResources(*Kernel, *V, How, Lanes))
-    return E;
-  if (Error E = Shared->resolveSlots(*V))
-    return E;
-  return Shared->dispatch(*V, How, Lanes);
+  auto Load = [&](bool SplitGrid) {
+    return Shared->load(*Kernel, How.Block, How.DynamicSharedBytes,
+                        {Shared->Context.mayTrap(), SplitGrid});
+  };
+  Expected<LoadedKernel &> Code = Load(/*SplitGrid=*/false);
+  if (Code && Code->mustSplit(How))
+    Code = Load(/*SplitGrid=*/true);
+  return Code ? Code->launch(How) : Code.takeError();
 }
 
 Expected<const CompiledKernel &> Program::prepare(StringRef Name,
@@ -322,10 +189,11 @@ Expected<const CompiledKernel &> Program::prepare(StringRef Name,
   Expected<const KernelSignature &> Kernel = source().findKernel(Name);
   if (!Kernel)
     return Kernel.takeError();
-  Expected<Variant &> V = Shared->load(*Kernel, Block, DynamicSharedBytes);
-  if (!V)
-    return V.takeError();
-  return *V->Compiled;
+  Expected<LoadedKernel &> Loaded =
+      Shared->load(*Kernel, Block, DynamicSharedBytes);
+  if (!Loaded)
+    return Loaded.takeError();
+  return Loaded->Code;
 }
 
 Expected<unsigned> Program::occupancy(StringRef Name, Shape Block,
@@ -335,14 +203,10 @@ Expected<unsigned> Program::occupancy(StringRef Name, Shape Block,
     return Kernel.takeError();
   if (volume(Block) > Kernel->MaxThreads)
     return 0;
-  Expected<Variant &> V = Shared->load(*Kernel, Block, DynamicSharedBytes);
-  if (!V)
-    return V.takeError();
-  if (!Shared->fitsInLds(*V, DynamicSharedBytes))
-    return 0;
-  return Shared->Gpu.occupancy(
-      V->Entry, lanesForThreads(V->Compiled->Facts.Mapping, volume(Block)),
-      DynamicSharedBytes);
+  Expected<LoadedKernel &> Loaded =
+      Shared->load(*Kernel, Block, DynamicSharedBytes);
+  return Loaded ? Loaded->occupancy(Block, DynamicSharedBytes)
+                : Loaded.takeError();
 }
 
 Expected<Variable> Program::variable(StringRef Name, MemoryKind Kind) {

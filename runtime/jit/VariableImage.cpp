@@ -61,8 +61,8 @@ struct ImageWriter {
     if (auto *Variable = dyn_cast<GlobalVariable>(Base);
         Variable && Variable->getAddressSpace() != AMDGPUAS::LOCAL_ADDRESS)
       Image.References.push_back({Offset, Variable->getName().str()});
-    else if (isa<Function>(Base))
-      Addend += getFunctionToken(Base->getName());
+    else if (auto *Callee = dyn_cast<Function>(Base))
+      Addend += getFunctionToken(*Callee);
     else if (auto *Number = dyn_cast<ConstantExpr>(Base);
              Number && Number->getOpcode() == Instruction::IntToPtr &&
              isa<ConstantInt>(Number->getOperand(0)))

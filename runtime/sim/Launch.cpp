@@ -122,7 +122,8 @@ Launch::Launch(Program &Code, const Dispatch &Request)
       ScratchBytes(Code.Kernel.Descriptor.private_segment_fixed_size) {
   if (Code.Kernel.Descriptor.kernel_code_properties &
       KERNEL_CODE_PROPERTY_USES_DYNAMIC_STACK)
-    ScratchBytes += DynamicStackBytes;
+    ScratchBytes = Request.StackBytes ? Request.StackBytes
+                                      : ScratchBytes + DynamicStackBytes;
   writeArguments(Request);
   writePacket();
 }

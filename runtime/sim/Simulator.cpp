@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/sim/Simulator.h"
+#include "runtime/sim/PeerMemory.h"
 #include "runtime/sim/Scheduler.h"
 #include "runtime/sim/Streams.h"
 
@@ -23,7 +24,8 @@ public:
                    .ComputeUnits = Chip::ComputeUnits,
                    .LdsBytesPerBlock = Gpu.LdsBytesPerBlock,
                    // A kernel's clock counts the host's nanoseconds.
-                   .ClockKHz = 1000000} {}
+                   .ClockKHz = 1000000,
+                   .MaxDispatchLanes = this->Options.MaxDispatchLanes} {}
 
   const DeviceProperties &properties() const override { return Properties; }
 
@@ -39,6 +41,13 @@ public:
              StreamHandle Stream) override;
   Error fill(void *To, uint8_t Value, size_t Bytes,
              StreamHandle Stream) override;
+  // All memory is the host's, so there is nothing to move.
+  Error prefetch(const void *, size_t, const Device *, StreamHandle) override {
+    return Error::success();
+  }
+  Error advise(const void *, size_t, MemoryAdvice, const Device *) override {
+    return Error::success();
+  }
 
   Expected<ModuleHandle> loadModule(StringRef Bytes) override;
   Error unloadModule(ModuleHandle Handle) override;
@@ -64,6 +73,9 @@ public:
     return Work.synchronize(Stream);
   }
   Error synchronizeAll() override { return Work.synchronizeAll(); }
+  Error callInOrder(HostFunction Function, StreamHandle Stream) override {
+    return Work.callInOrder(std::move(Function), Stream);
+  }
 
   Expected<EventHandle> createEvent() override { return Work.createEvent(); }
   Error destroyEvent(EventHandle Event) override {
@@ -88,7 +100,7 @@ public:
 
 private:
   struct Allocation {
-    sys::OwningMemoryBlock Pages;
+    SharedPages Pages;
     size_t Bytes;
     MemoryKind Kind;
   };
@@ -132,7 +144,9 @@ Expected<void *> Simulator::allocate(size_t Bytes, MemoryKind Kind) {
   if (!Pages)
     return Pages.takeError();
   void *Address = Pages->base();
-  Allocations.emplace(Address, Allocation{std::move(*Pages), Bytes, Kind});
+  Allocations.emplace(
+      Address,
+      Allocation{PeerMemory::get().share(std::move(*Pages)), Bytes, Kind});
   Memory.add(Region::of(Address, Bytes, /*Writable=*/true,
                         /*OnHost=*/Kind != MemoryKind::Device));
   FreeBytes -= Bytes;
@@ -203,10 +217,16 @@ Error Simulator::copy(void *To, const void *From, size_t Bytes,
     return E;
   if (Error E = isMapped(From, Bytes).moveInto(FromMapped))
     return E;
-  if (Error E = enqueueTransfer(Stream, [=] { std::memmove(To, From, Bytes); }))
+  // The transfer keeps another device's memory alive.
+  std::array Peers = {ToMapped ? nullptr : PeerMemory::get().find(To),
+                      FromMapped ? nullptr : PeerMemory::get().find(From)};
+  if (Error E = enqueueTransfer(
+          Stream, [=, Held = Peers] { std::memmove(To, From, Bytes); }))
     return E;
   // The caller may reuse pageable memory as soon as the call returns.
-  return ToMapped && FromMapped ? Error::success() : Work.synchronize(Stream);
+  return (ToMapped || Peers[0]) && (FromMapped || Peers[1])
+             ? Error::success()
+             : Work.synchronize(Stream);
 }
 
 Error Simulator::fill(void *To, uint8_t Value, size_t Bytes,

@@ -17,6 +17,8 @@ struct SimulatorOptions {
   /// Turns profiling on: called as each launch ends without a fault, on any
   /// thread, before the launch counts as finished.
   std::function<void(const LaunchProfile &)> OnProfile;
+  /// A test lowers it, to have a grid split without simulating 2^32 lanes.
+  uint32_t MaxDispatchLanes = UINT32_MAX;
 
   /// What FORGE_SIM_SEED and FORGE_PROFILE ask for.
   static llvm::Expected<SimulatorOptions> fromEnvironment();

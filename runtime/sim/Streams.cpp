@@ -11,15 +11,29 @@ static Error unknown(StringRef What) {
   return fail(Failure::InvalidValue, "the " + What + " does not exist");
 }
 
+/// One for all devices, since a stream may wait for another device's event.
+struct Streams::EventTable {
+  std::mutex Lock;
+  uintptr_t LastHandle = 0;
+  std::map<EventHandle, Completion> Recorded;
+};
+
+Streams::EventTable &Streams::events() {
+  static EventTable &Table = *new EventTable;
+  return Table;
+}
+
 Streams::Streams(Watchdog &Dog) : Dog(Dog) { Queues[nullptr]; }
 
 Streams::~Streams() { drain(); }
 
 Error Streams::takeFault() {
   std::lock_guard Guard(Lock);
-  if (std::optional<Fault> Taken = std::exchange(Unreported, std::nullopt))
-    return fail(Taken->Kind, Taken->Message);
-  return Error::success();
+  if (!*Unreported)
+    return Error::success();
+  Fault Taken = **Unreported;
+  Unreported = std::make_shared<std::optional<Fault>>();
+  return fail(Taken.Kind, Taken.Message);
 }
 
 Expected<Streams::Completions> Streams::predecessors(StreamHandle Handle) {
@@ -35,7 +49,7 @@ Expected<Streams::Completions> Streams::predecessors(StreamHandle Handle) {
   return Work;
 }
 
-Expected<Streams::Completion> Streams::submit(StreamHandle Handle, Task Work,
+Expected<Streams::Completion> Streams::submit(StreamHandle Handle, Step Work,
                                               const Completion &After) {
   std::lock_guard Guard(Lock);
   Expected<Completions> Before = predecessors(Handle);
@@ -48,21 +62,24 @@ Expected<Streams::Completion> Streams::submit(StreamHandle Handle, Task Work,
       std::make_shared<std::promise<std::chrono::steady_clock::time_point>>();
   Stream &Queue = Queues[Handle];
   Queue.Last = Ended->get_future();
-  Queue.Thread.async(
-      [this, Ended, Before = std::move(*Before), Work = std::move(Work)] {
-        for (const Completion &Earlier : Before)
-          if (Earlier.valid())
-            Earlier.wait();
-        std::unique_lock Guard(Lock);
-        if (Work && !Unreported) {
-          Guard.unlock();
-          std::optional<Fault> Result = Work();
-          Guard.lock();
-          if (!Unreported)
-            Unreported = std::move(Result);
-        }
-        Ended->set_value(std::chrono::steady_clock::now());
-      });
+  Queue.Thread.async([this, Ended, Cancelled = Unreported,
+                      Before = std::move(*Before), Work = std::move(Work)] {
+    for (const Completion &Earlier : Before)
+      if (Earlier.valid())
+        Earlier.wait();
+    std::unique_lock Guard(Lock);
+    if (Work) {
+      std::optional<Failure> Earlier;
+      if (*Cancelled)
+        Earlier = (*Cancelled)->Kind;
+      Guard.unlock();
+      std::optional<Fault> Result = Work(Earlier);
+      Guard.lock();
+      if (!*Cancelled)
+        *Cancelled = std::move(Result);
+    }
+    Ended->set_value(std::chrono::steady_clock::now());
+  });
   return Queue.Last;
 }
 
@@ -106,7 +123,23 @@ Error Streams::destroyStream(StreamHandle Handle) {
 }
 
 Error Streams::enqueue(StreamHandle Handle, Task Work) {
-  return submit(Handle, std::move(Work)).takeError();
+  return submit(Handle,
+                [Work = std::move(Work)](std::optional<Failure> Earlier) {
+                  return Earlier ? std::nullopt : Work();
+                })
+      .takeError();
+}
+
+Error Streams::callInOrder(HostFunction Function, StreamHandle Handle) {
+  return submit(Handle,
+                [this, Function = std::move(Function)](
+                    std::optional<Failure> Earlier) {
+                  // It may be what a spinning kernel waits for.
+                  Watchdog::Member Busy(Dog);
+                  Function(Earlier);
+                  return std::nullopt;
+                })
+      .takeError();
 }
 
 Expected<bool> Streams::isIdle(StreamHandle Handle) {
@@ -137,30 +170,32 @@ Error Streams::synchronizeAll() {
 }
 
 EventHandle Streams::createEvent() {
-  std::lock_guard Guard(Lock);
-  auto *Handle = reinterpret_cast<EventHandle>(LastHandle += 16);
-  Events[Handle];
+  EventTable &Events = events();
+  std::lock_guard Guard(Events.Lock);
+  auto *Handle = reinterpret_cast<EventHandle>(Events.LastHandle += 16);
+  Events.Recorded[Handle];
   return Handle;
 }
 
 Error Streams::destroyEvent(EventHandle Handle) {
-  std::lock_guard Guard(Lock);
-  return Events.erase(Handle) ? Error::success() : unknown("event");
+  std::lock_guard Guard(events().Lock);
+  return events().Recorded.erase(Handle) ? Error::success() : unknown("event");
 }
 
 Expected<Streams::Completion> Streams::completionOf(EventHandle Handle) {
-  std::lock_guard Guard(Lock);
-  auto Event = Events.find(Handle);
-  if (Event == Events.end())
+  std::lock_guard Guard(events().Lock);
+  auto Event = events().Recorded.find(Handle);
+  if (Event == events().Recorded.end())
     return unknown("event");
   return Event->second;
 }
 
 Error Streams::record(EventHandle Handle, StreamHandle On) {
-  std::lock_guard Guard(Lock);
-  if (!Events.count(Handle))
+  std::lock_guard Guard(events().Lock);
+  auto Event = events().Recorded.find(Handle);
+  if (Event == events().Recorded.end())
     return unknown("event");
-  return submit(On, nullptr).moveInto(Events[Handle]);
+  return submit(On, nullptr).moveInto(Event->second);
 }
 
 Error Streams::waitFor(EventHandle Handle, StreamHandle On) {

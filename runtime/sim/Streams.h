@@ -14,7 +14,8 @@
 
 namespace forge::sim {
 
-/// A fault cancels the work behind it until a call has reported it, once.
+/// A fault cancels all work that was submitted before a call reported it, which
+/// one call does.
 class Streams {
 public:
   using Task = std::function<std::optional<Fault>()>;
@@ -25,6 +26,7 @@ public:
   StreamHandle createStream(bool Blocking);
   llvm::Error destroyStream(StreamHandle Handle);
   llvm::Error enqueue(StreamHandle Handle, Task Work);
+  llvm::Error callInOrder(HostFunction Function, StreamHandle Handle);
   llvm::Expected<bool> isIdle(StreamHandle Handle);
   llvm::Error synchronize(StreamHandle Handle);
   llvm::Error synchronizeAll();
@@ -43,6 +45,9 @@ private:
   /// When a piece of work ended.
   using Completion = std::shared_future<std::chrono::steady_clock::time_point>;
   using Completions = llvm::SmallVector<Completion, 2>;
+  /// Runs even if a fault has cancelled it, and is told so.
+  using Step = std::function<std::optional<Fault>(std::optional<Failure>)>;
+  struct EventTable;
   struct Stream {
     bool Blocking = true;
     Completion Last;
@@ -51,18 +56,20 @@ private:
 
   /// All that new work on the stream must follow.
   llvm::Expected<Completions> predecessors(StreamHandle Handle);
-  llvm::Expected<Completion> submit(StreamHandle Handle, Task Work,
+  llvm::Expected<Completion> submit(StreamHandle Handle, Step Work,
                                     const Completion &After = {});
-  llvm::Expected<Completion> completionOf(EventHandle Handle);
+  static EventTable &events();
+  static llvm::Expected<Completion> completionOf(EventHandle Handle);
   void await(const Completions &Work);
   llvm::Expected<bool> poll(const Completions &Work);
   llvm::Error takeFault();
 
   Watchdog &Dog;
   std::recursive_mutex Lock;
-  std::optional<Fault> Unreported;
+  /// Shared by the work that it cancels. Reporting it starts a new one.
+  std::shared_ptr<std::optional<Fault>> Unreported =
+      std::make_shared<std::optional<Fault>>();
   uintptr_t LastHandle = 0;
-  std::map<EventHandle, Completion> Events;
   std::map<StreamHandle, Stream> Queues;
 };
 

@@ -1,12 +1,17 @@
 // A libamdhip64 whose GPUs are simulators, to test the HIP loader without one.
 //
 // STAND_IN_GPUS lists their targets. STAND_IN_FAIL names a function that fails.
+// STAND_IN_ROCM is HIP's version, such as 6.3.42134, and brings its habits
+// along. With STAND_IN_TRACE, hints about managed memory are printed.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/hip/HipApi.h"
 #include "runtime/hip/KernelArguments.h"
+#include "runtime/hip/Releases.h"
 #include "runtime/sim/Simulator.h"
 #include "llvm/BinaryFormat/ELF.h"
+#include "llvm/Support/VersionTuple.h"
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -16,14 +21,45 @@ using namespace forge::hip;
 
 namespace {
 
+int readVersion() {
+  VersionTuple Given;
+  if (Given.tryParse(getenv("STAND_IN_ROCM")))
+    return version(7, 2);
+  return version(Given.getMajor(), Given.getMinor().value_or(0),
+                 Given.getSubminor().value_or(0));
+}
+
+SmallVector<StringRef> visibleTargets() {
+  SmallVector<StringRef> All, Visible;
+  StringRef(getenv("STAND_IN_GPUS")).split(All, ',', -1, /*KeepEmpty=*/false);
+  StringRef List = getenv("CUDA_VISIBLE_DEVICES");
+  if (List.empty())
+    return All;
+  for (StringRef Entry : split(List, ',')) {
+    unsigned Ordinal = 0;
+    if (Entry.getAsInteger(10, Ordinal) || Ordinal >= All.size())
+      break;
+    Visible.push_back(All[Ordinal]);
+  }
+  return Visible;
+}
+
 struct Machine {
   Machine() {
-    for (StringRef Arch : split(getenv("STAND_IN_GPUS"), ','))
-      if (!Arch.empty())
-        Gpus.push_back(cantFail(createSimulator(Arch)));
+    for (StringRef Arch : Targets) {
+      // HIP also lists GPUs that Forge does not know. They refuse its code.
+      Expected<std::unique_ptr<Device>> Gpu = createSimulator(Arch);
+      Gpus.push_back(errorToBool(Gpu.takeError())
+                         ? cantFail(createSimulator("gfx908"))
+                         : std::move(*Gpu));
+    }
   }
 
+  const int Version = readVersion();
+  const SmallVector<StringRef> Targets = visibleTargets();
   std::vector<std::unique_ptr<Device>> Gpus;
+  std::atomic<size_t> StackBytes = 1024;
+  std::atomic<bool> HasFaulted = false;
   std::mutex Lock;
   /// The GPU that allocated each piece of pinned or managed memory.
   std::map<void *, Device *> Shared;
@@ -48,6 +84,14 @@ Status toStatus(Error E) {
       if (Kind == Failed.Kind)
         Result = Code;
   });
+  if (Result != Status::IllegalAddress)
+    return Result;
+  // From ROCm 7 the process goes on, and every later call fails.
+  if (machine().Version < version(7, 0)) {
+    std::fputs("Memory access fault by GPU\n", stderr);
+    std::abort();
+  }
+  machine().HasFaulted = true;
   return Result;
 }
 
@@ -84,14 +128,42 @@ Status release(void *Address, MemoryKind Kind) {
   return toStatus(Owner.deallocate(Address, Kind));
 }
 
+bool hasCooperativeLaunch(int Ordinal) {
+  return machine().Targets[Ordinal] != "gfx1201" ||
+         machine().Version >= version(7, 0);
+}
+
+Status hint(const Twine &Text) {
+  if (getenv("STAND_IN_TRACE"))
+    errs() << Text << '\n';
+  return Status::Success;
+}
+
+/// HIP divides the LDS of one block by its bytes, and ignores the granule.
+Status occupancy(int *Blocks, KernelHandle Kernel, int Lanes, size_t Dynamic) {
+  auto Simulated = [&](unsigned Bytes) {
+    return cantFail(gpu().occupancy(Kernel, Lanes, Bytes));
+  };
+  unsigned All = gpu().properties().LdsBytesPerBlock;
+  auto Sizes = seq(0u, All + 1);
+  unsigned Static =
+      All + 1 - (partition_point(Sizes, Simulated) - Sizes.begin());
+  *Blocks = std::min<size_t>(Simulated(0),
+                             All / std::max<size_t>(Static + Dynamic, 1));
+  return Status::Success;
+}
+
 Status describe(Properties *Result, int Ordinal) {
   const DeviceProperties &P = machine().Gpus[Ordinal]->properties();
   *Result = {.Name = "Stand-in GPU",
              .TotalGlobalMem = P.MemoryBytes,
              .SharedMemPerBlock = P.LdsBytesPerBlock,
              .MultiProcessorCount = int(P.ComputeUnits),
-             .MaxThreadsPerMultiProcessor = int(P.LanesPerComputeUnit)};
-  (P.Arch + ":xnack-").copy(Result->GcnArchName, sizeof(Result->GcnArchName));
+             .MaxThreadsPerMultiProcessor = int(P.LanesPerComputeUnit),
+             .CooperativeLaunch = hasCooperativeLaunch(Ordinal)};
+  (machine().Targets[Ordinal] + ":xnack-")
+      .str()
+      .copy(Result->GcnArchName, sizeof(Result->GcnArchName));
   return Status::Success;
 }
 
@@ -117,6 +189,11 @@ Status findKernel(KernelHandle *Result, ModuleHandle Module, const char *Name) {
 
 Status launch(KernelHandle Kernel, Dispatch How, StreamHandle Stream,
               void **Arguments) {
+  if (How.Cooperative && !hasCooperativeLaunch(Current))
+    return Status::LaunchFailure;
+  How.StackBytes = machine().StackBytes;
+  if (machine().Version < Rocm641)
+    How.StackBytes = std::min(How.StackBytes, OldMaxStackBytes);
   std::vector<uint8_t> Packed;
   std::unique_lock Guard(machine().Lock);
   for (auto [Offset, Bytes] : machine().Kernels[Kernel]) {
@@ -144,17 +221,21 @@ const char *hipGetErrorString(Status Code) {
   Status hip##Name Parameters {                                                \
     if (StringRef(getenv("STAND_IN_FAIL")) == "hip" #Name)                     \
       return Status::NotSupported;                                             \
+    if (machine().HasFaulted)                                                  \
+      return Status::IllegalAddress;                                           \
     return __VA_ARGS__;                                                        \
   }
 
 // clang-format off
-DEFINE(RuntimeGetVersion, (int *Version), *Version = 60'300'000, Status::Success)
+DEFINE(RuntimeGetVersion, (int *Version), *Version = machine().Version, Status::Success)
 DEFINE(GetDeviceCount, (int *Count),
        (*Count = machine().Gpus.size()) ? Status::Success : Status::NoDevice)
 DEFINE(GetDevice, (int *Ordinal), *Ordinal = Current, Status::Success)
 DEFINE(SetDevice, (int Ordinal), Current = Ordinal, Status::Success)
 DEFINE(GetDevicePropertiesR0600, (Properties *Result, int Ordinal), describe(Result, Ordinal))
 DEFINE(DeviceSynchronize, (), toStatus(gpu().synchronizeAll()))
+DEFINE(DeviceGetLimit, (size_t *Bytes, int), *Bytes = machine().StackBytes, Status::Success)
+DEFINE(DeviceSetLimit, (int, size_t Bytes), machine().StackBytes = Bytes, Status::Success)
 
 DEFINE(Malloc, (void **Result, size_t Bytes),
        toStatus(Result, gpu().allocate(Bytes, MemoryKind::Device)))
@@ -177,6 +258,10 @@ DEFINE(Memcpy2DAsync, (void *To, size_t ToPitch, const void *From, size_t FromPi
        toStatus(gpu().copyRows({To, ToPitch}, {const_cast<void *>(From), FromPitch}, Width, Height, Stream)))
 DEFINE(MemsetAsync, (void *To, int Value, size_t Bytes, StreamHandle Stream),
        toStatus(gpu().fill(To, Value, Bytes, Stream)))
+DEFINE(MemPrefetchAsync, (const void *, size_t Bytes, int Ordinal, StreamHandle),
+       hint("prefetch " + Twine(Bytes) + " bytes to " + Twine(Ordinal)))
+DEFINE(MemAdvise, (const void *, size_t Bytes, MemoryAdvice Advice, int Ordinal),
+       hint("advice " + Twine(int(Advice)) + " on " + Twine(Bytes) + " bytes for " + Twine(Ordinal)))
 
 DEFINE(ModuleLoadData, (ModuleHandle *Result, const void *Image), loadModule(Result, Image))
 DEFINE(ModuleUnload, (ModuleHandle Module), toStatus(gpu().unloadModule(Module)))
@@ -184,7 +269,7 @@ DEFINE(ModuleGetFunction, (KernelHandle *Result, ModuleHandle Module, const char
        findKernel(Result, Module, Name))
 DEFINE(ModuleOccupancyMaxActiveBlocksPerMultiprocessor,
        (int *Blocks, KernelHandle Kernel, int Lanes, size_t Lds),
-       toStatus(Blocks, gpu().occupancy(Kernel, Lanes, Lds)))
+       occupancy(Blocks, Kernel, Lanes, Lds))
 DEFINE(ModuleLaunchKernel,
        (KernelHandle Kernel, unsigned GridX, unsigned GridY, unsigned GridZ, unsigned X, unsigned Y,
         unsigned Z, unsigned Lds, StreamHandle Stream, void **Arguments, void **),
@@ -202,7 +287,7 @@ DEFINE(StreamSynchronize, (StreamHandle Stream), toStatus(gpu().synchronize(Stre
 DEFINE(StreamWaitEvent, (StreamHandle Stream, EventHandle Event, unsigned),
        toStatus(gpu().waitFor(Event, Stream)))
 DEFINE(LaunchHostFunc, (StreamHandle Stream, void (*Function)(void *), void *Data),
-       toStatus(gpu().callInOrder(Function, Data, Stream)))
+       toStatus(gpu().callInOrder([=](auto Fault) { if (!Fault) Function(Data); }, Stream)))
 
 DEFINE(EventCreate, (EventHandle *Result), toStatus(Result, gpu().createEvent()))
 DEFINE(EventDestroy, (EventHandle Event), toStatus(gpu().destroyEvent(Event)))

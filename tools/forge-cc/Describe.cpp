@@ -5,6 +5,7 @@
 #include "passes/target/Targets.h"
 #include "runtime/device/OpenDevice.h"
 #include "runtime/hip/Library.h"
+#include "runtime/hip/Releases.h"
 #include "tools/forge-cc/Options.h"
 #include <dlfcn.h>
 
@@ -23,11 +24,10 @@ static std::string describeHip() {
   Expected<const hip::Library &> Hip = hip::Library::get();
   if (!Hip)
     return toString(Hip.takeError());
-  int Version = 0;
-  if (Error E = Hip->call(Hip->RuntimeGetVersion, &Version))
-    return Hip->Path + " (" + toString(std::move(E)) + ")";
-  return formatv("{} (version {}.{})", Hip->Path, Version / 10'000'000,
-                 Version / 100'000 % 100);
+  Expected<int> Version = Hip->version();
+  if (!Version)
+    return Hip->Path + " (" + toString(Version.takeError()) + ")";
+  return Hip->Path + " (version " + hip::versionName(*Version) + ")";
 }
 
 static std::string describeComgr() {
@@ -51,8 +51,6 @@ static Error listChosenDevices(raw_ostream &OS) {
     OS << formatv("  {}  {}: {}, {} compute units, {} MiB, {} KiB of LDS\n",
                   Name, P.Name, P.Arch, P.ComputeUnits, P.MemoryBytes >> 20,
                   P.LdsBytesPerBlock >> 10);
-    if (Error E = findTarget(P.Arch).takeError())
-      OS << "    not usable: " << toString(std::move(E)) << '\n';
   }
   if (!Choice->Notice.empty())
     OS << "  " << Choice->Notice << '\n';

@@ -1,6 +1,7 @@
 // Moves between registers, and between the state spaces of an address.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/ptx/ConstantWindow.h"
 #include "passes/ptx/instructions/Table.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 
@@ -88,8 +89,14 @@ static void lowerIsspacep(Operation &Op) {
   };
   if (Space != Global)
     return Op.write(Is(Space));
+  Expected<Value *> IsConstant = isInConstantVariable(B, Pointer);
+  if (!IsConstant) {
+    Op.refuse(toString(IsConstant.takeError()));
+    return;
+  }
   Value *IsShared = Is(Shared);
-  Op.write(B.CreateNot(B.CreateOr(IsShared, Is(Local))));
+  Op.write(
+      B.CreateNot(B.CreateOr(B.CreateOr(IsShared, Is(Local)), *IsConstant)));
 }
 
 constexpr Opcode Rows[] = {

@@ -129,7 +129,8 @@ ForgeStatus forgeCopy(ForgeDevice *Device, void *To, const void *From,
                       size_t Bytes, void *Stream);
 
 /// Waits for a stream, and reports its kernels' faults. What they printed goes
-/// to \p Printed, unless that is null.
+/// to \p Printed, unless that is null. A trap or a failed assertion cancels the
+/// device's launches and copies until this has reported it.
 ForgeStatus forgeSynchronize(ForgeDevice *Device, void *Stream, FILE *Printed);
 
 //===--- Launching --------------------------------------------------------===//

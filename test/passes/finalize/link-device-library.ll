@@ -7,7 +7,7 @@ declare void @__assertfail(ptr, ptr, i32, ptr, i64)
 ; CHECK:      call i32 @forgePrintf(ptr {{%.*}}, ptr %text, ptr null)
 ; CHECK:      call i32 @forge.thread.id()
 ; CHECK:      call void @forgeAssert(ptr {{%.*}}, ptr %text, ptr %text, i32 12,
-; CHECK-NEXT: call void @llvm.trap()
+; CHECK-NEXT: call void @llvm.ubsantrap(i8 -15)
 ; CHECK:      define internal {{.*}} @forgePrintf(
 define ptx_kernel void @kernel(ptr %text) {
   call i32 @vprintf(ptr %text, ptr null)

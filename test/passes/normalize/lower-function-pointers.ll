@@ -16,7 +16,7 @@ define ptx_kernel void @publish(ptr %slot) {
 ; CHECK-LABEL: @use(
 ; CHECK:      switch i64 {{.*}}, label %unknown.callee [
 ; CHECK-NEXT:   i64 [[TOKEN]], label
-; CHECK:      call void @llvm.trap()
+; CHECK:      call void @llvm.ubsantrap(i8 -13)
 ; CHECK:      mul i32 %x, 2
 define ptx_kernel void @use(ptr %slot, i32 %x) {
   %f = load ptr, ptr %slot

@@ -13,13 +13,13 @@
 // The loader checks every status: whichever call fails, the program hears of
 // it. Only at exit, where modules are unloaded, is there nobody to tell.
 // RUN: sed -n 's/^  F(\(\w*\),.*/hip\1/p' %{root}/runtime/hip/HipApi.h \
-// RUN:   | grep -v -e ModuleUnload -e RuntimeGetVersion > %t.functions
+// RUN:   | grep -v -e ModuleUnload > %t.functions
 // RUN: %{hip} FORGE_DEVICE=hip:0,hip:1 xargs -a %t.functions -I{} \
 // RUN:   not env STAND_IN_FAIL={} %t > %t.out 2> %t.err
 // RUN: grep -c '^FAIL' %t.out | FileCheck %s --check-prefix=CALLS
 // RUN: grep -o 'hip\w*: injected failure' %t.err | sort -u | wc -l \
 // RUN:   | FileCheck %s --check-prefix=CALLS
-// CALLS: 34
+// CALLS: 39
 
 #include "expect.cuh"
 #include <cstring>
@@ -44,6 +44,10 @@ __global__ void accumulate() { history[2] = total += 10; }
 __global__ void mix(char first, Mixed mixed, int *to) {
   *to = first + mixed.tag + int(mixed.weight) + mixed.bias[2];
 }
+__device__ int fibonacci(int n) {
+  return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+__global__ void recurse(int *to, int n) { *to = fibonacci(n); }
 __global__ void __launch_bounds__(64) bounded(int *to) {
   __shared__ volatile int staged[64];
   staged[threadIdx.x] = threadIdx.x;
@@ -72,6 +76,10 @@ static void testProperties() {
   OK(cudaFuncGetAttributes(&kernel, bounded));
   EXPECT(kernel.maxThreadsPerBlock == 64 && kernel.sharedSizeBytes == 256);
   EXPECT(kernel.ptxVersion * 10 == __CUDA_ARCH_LIST__);
+  constexpr auto Dynamic = cudaFuncAttributeMaxDynamicSharedMemorySize;
+  OK(cudaFuncSetAttribute(bounded, Dynamic, 65536 - 256));
+  FAILS(cudaFuncSetAttribute(bounded, Dynamic, 65536 - 255),
+        cudaErrorInvalidValue);
   int blocks = 0;
   OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 1, 40000));
   // RDNA's compute units come in pairs, with 128 KiB between them.
@@ -104,6 +112,8 @@ static void testMemory() {
   FAILS(cudaHostRegister(host + 1, 4, 0), cudaErrorHostMemoryAlreadyRegistered);
   OK(cudaHostGetDevicePointer(&mapped, host + 1, 0));
   *pinned = *managed = host[1] = 1;
+  OK(cudaMemAdvise(managed, 4, cudaMemAdviseSetAccessedBy, 0));
+  OK(cudaMemPrefetchAsync(managed, 4, 0));
   for (int *each : {pinned, managed, mapped})
     add<<<1, 1>>>(each, 2);
   OK(cudaGetLastError());
@@ -166,6 +176,8 @@ static void testLaunches() {
   cudaLaunchConfig_t config = {1, 1};
   OK(cudaLaunchKernelEx(&config, add, result, 50000));
   EXPECT(valueAt(result) == 54324);
+  recurse<<<1, 1>>>(result, 9);
+  EXPECT(valueAt(result) == 34);
 
   add<<<1, 2048>>>(result, 0);
   EXPECT(cudaGetLastError() == cudaErrorInvalidConfiguration);

@@ -35,8 +35,25 @@ static struct Holder {
 
 int main() {
   // CHECK: forge: error: {{.*}}store
+  static cudaError_t told;
+  int *gate;
+  OK(cudaMallocHost(&gate, 4));
+  *gate = 0;
+  OK(cudaLaunchHostFunc(
+      0,
+      [](void *gate) {
+        while (!*static_cast<volatile int *>(gate))
+          ;
+      },
+      gate));
   store<<<1, 1>>>(nullptr);
+  OK(cudaLaunchHostFunc(0, [](void *) { exit(1); }, nullptr));
+  OK(cudaStreamAddCallback(
+      0, [](cudaStream_t, cudaError_t status, void *) { told = status; },
+      nullptr, 0));
+  *gate = 1;
   expectSticky(cudaErrorIllegalAddress);
+  EXPECT(told == cudaErrorIllegalAddress);
 
   // CHECK: errors.cu:16:{{.*}} error: in kernel 'unsupported()': {{.*}}wgmma
   unsupported<<<1, 1>>>();
@@ -51,8 +68,12 @@ int main() {
   store<<<1, 1, 70000>>>(holder.memory);
   EXPECT(cudaGetLastError() == cudaErrorInvalidValue);
 
-  // CHECK: forge: error: a stack of 65536 bytes {{.*}} 16384
-  FAILS(cudaDeviceSetLimit(cudaLimitStackSize, 65536), cudaErrorInvalidValue);
+  // NVIDIA's GPUs would have run it, so a program that does not ask is told.
+  OK(cudaDeviceSynchronize());
+  // CHECK: forge: error: {{.*}}70000{{.*}}65536
+  store<<<1, 1, 70000>>>(holder.memory);
+  FAILS(cudaDeviceSynchronize(), cudaErrorInvalidValue);
+  OK(cudaDeviceSynchronize());
 
   // CHECK: forge: error: cudaMallocArray: textures
   cudaArray_t array;

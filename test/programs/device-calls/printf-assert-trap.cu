@@ -59,9 +59,16 @@ __global__ void trap(int Armed) {
       ;
 }
 
-// FULL: each thread once
-// FULL: printf's buffer of 256 bytes was full
+// The newest lines are kept.
+// FULL-NOT: line 0
+// FULL: line 98
+// FULL-NEXT: line 99
+// FULL-NEXT: printf's buffer of 256 bytes was full
 // FULL-NEXT: cudaSuccess
+__global__ void printLines() {
+  for (int Line = 0; Line < 100; ++Line)
+    printf("line %d\n", Line);
+}
 
 // LDS: needs 66560 bytes of shared memory (1024 static and 65536 dynamic), and gfx942{{.*}} has 65536
 // LDS: cudaErrorInvalidValue
@@ -80,6 +87,8 @@ int main(int, char **Arguments) {
     cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 256);
   if (Mode == "print" || Mode == "full")
     printAll<<<2, 35>>>();
+  if (Mode == "full")
+    printLines<<<1, 1>>>();
   if (Mode == "assert")
     for (int Bad : {999, 123})
       check<<<dim3(1, 2), dim3(10, 8)>>>(Bad);

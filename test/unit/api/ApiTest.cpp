@@ -125,6 +125,24 @@ TEST(Api, ReturnsEachFailureAndPrintsNothing) {
             "");
 }
 
+TEST(Api, CancelsWorkBehindATrapUntilItIsReported) {
+  Device Gpu("sim:gfx1100");
+  Program Loaded(Gpu, Module(IR));
+  Loaded.launch("stop", {});
+  expectFailure(ForgeKernelFailed, "trapped",
+                [&] { numbers(Gpu, Loaded, 2, 5); });
+  expectFailure(ForgeKernelFailed, "trap", [&] { Gpu.synchronize(); });
+  EXPECT_EQ(numbers(Gpu, Loaded, 2, 5), (std::vector{100, 105}));
+}
+
+TEST(Api, LetsAForkedChildCloseTheDevice) {
+  std::optional<Device> Gpu("sim:gfx1100");
+  std::optional<Program> Loaded(std::in_place, *Gpu, Module(IR));
+  EXPECT_EQ(numbers(*Gpu, *Loaded, 1, 5), std::vector{100});
+  EXPECT_EXIT((alarm(60), Loaded.reset(), Gpu.reset(), _exit(0)),
+              testing::ExitedWithCode(0), "");
+}
+
 /// gfx950 is linked by LLD, and the others by comgr.
 TEST(Api, LeavesSignalHandlersAlone) {
   for (const char *Arch : {"--arch=gfx942", "--arch=gfx950"}) {

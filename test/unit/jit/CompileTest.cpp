@@ -2,6 +2,7 @@
 
 #include "runtime/jit/Compile.h"
 #include "test/unit/jit/Helpers.h"
+#include "llvm/Support/CommandLine.h"
 #include <csignal>
 
 #if LLVM_ADDRESS_SANITIZER_BUILD
@@ -50,20 +51,11 @@ TEST(Compile, LinksForEveryTarget) {
   }
 }
 
-TEST(Compile, RecursionHasItsStackAlsoAfterALinkWithLld) {
-  constexpr StringLiteral Recursive = R"(
-    define void @descend(ptr %p) {
-      %next = load volatile ptr, ptr %p
-      call void @descend(ptr %next)
-      store volatile i32 0, ptr %p
-      ret void
-    }
-    define ptx_kernel void @kernel(ptr %p) {
-      call void @descend(ptr %p)
-      ret void
-    })";
-  for (int Round = 0; Round < 2; ++Round)
-    EXPECT_GE(compile(Recursive, {"--arch=gfx950"}).Facts.ScratchBytes, 16384u);
+TEST(Compile, ALinkWithLldKeepsLlvmsOptions) {
+  static cl::opt<int> Option("option-of-this-test");
+  Option.addOccurrence(0, Option.ArgStr, "7");
+  EXPECT_TRUE(compile(BlockWidth, {"--arch=gfx950"}).succeeded());
+  EXPECT_EQ(Option, 7);
 }
 
 TEST(Compile, LeavesSignalHandlersAlone) {

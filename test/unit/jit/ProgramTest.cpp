@@ -118,3 +118,41 @@ TEST_F(Launching, ABrokenKernelFailsAlone) {
               HasSubstr("'missing' is not defined"));
   EXPECT_EQ(failureOf({}), std::nullopt);
 }
+
+/// Each block adds its grid's size to its own cell, which is found by its ids.
+constexpr StringLiteral Census = R"(
+define ptx_kernel void @census(ptr %cells) {
+  %x = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %y = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %z = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %nx = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  %ny = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %nz = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %area = mul i32 %nx, %ny
+  %blocks = mul i32 %area, %nz
+  %cell = getelementptr [3 x [5 x i32]], ptr %cells, i32 %z, i32 %y, i32 %x
+  atomicrmw add ptr %cell, i32 %blocks syncscope("device") monotonic
+  ret void
+}
+)";
+
+TEST(LargeGrids, RunEveryBlockOnce) {
+  constexpr unsigned Threads = 2, Blocks = 5 * 3 * 7;
+  // These cut the grid along x, along y, along z, and not at all.
+  for (auto [MostBlocks, Wanted] :
+       {std::pair(2u, 63), {11u, 14}, {46u, 3}, {Blocks, 1}}) {
+    std::atomic<int> Dispatches = 0;
+    std::unique_ptr<Device> Gpu = orDie(createSimulator(
+        "gfx1201", {.OnProfile = [&](const LaunchProfile &) { ++Dispatches; },
+                    .MaxDispatchLanes = MostBlocks * Threads}));
+    DeviceContext Context(*Gpu);
+    Program Code(orDie(tryRead(Census)), Context, {.UseCache = false});
+    std::vector<unsigned> Cells(Blocks);
+    void *Mapped = orDie(Gpu->mapHostMemory(Cells.data(), 4 * Blocks));
+    void *Arguments[] = {&Mapped};
+    cantFail(Code.launch("census", {{5, 3, 7}, {Threads, 1, 1}, 0, Arguments}));
+    cantFail(Gpu->synchronizeAll());
+    EXPECT_THAT(Cells, testing::Each(Threads * Blocks));
+    EXPECT_EQ(Dispatches, Wanted);
+  }
+}
