@@ -83,7 +83,10 @@ static SmallVector<BasicBlock *> findArm(BasicBlock *Start, BasicBlock &Fork,
                                          PostDominatorTree &After) {
   BlockSet Seen;
   Seen.insert(After[&Fork]->getIDom()->getBlock());
-  return to_vector(depth_first_ext(Start, Seen));
+  // The range can be walked only once, and to_vector would measure it first.
+  SmallVector<BasicBlock *> Arm;
+  copy(depth_first_ext(Start, Seen), std::back_inserter(Arm));
+  return Arm;
 }
 
 /// The back end runs a branch's second arm first, and the first may never end.

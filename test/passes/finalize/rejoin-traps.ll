@@ -24,6 +24,8 @@ entry:
   %early = load volatile i1, ptr %flag
   br i1 %early, label %trap, label %loop
 loop:
+  br label %body
+body:
   %late = load volatile i1, ptr %flag
   br i1 %late, label %trap, label %latch
 latch:
@@ -32,7 +34,7 @@ latch:
 done:
   ret void
 trap:
-  %which = phi i32 [ 1, %entry ], [ 2, %loop ]
+  %which = phi i32 [ 1, %entry ], [ 2, %body ]
   store i32 %which, ptr %flag
   call void @llvm.trap()
   unreachable

@@ -58,6 +58,19 @@ __global__ void failInsideLoop(int *Out, int Step) {
   Out[0] = Sum | 1;
 }
 
+// Half of each warp has left the first loop when one lane fails in it.
+__global__ void failAfterOthersLeft(int *Out, int Step) {
+  if (threadIdx.x % 2)
+    for (int I = 0; I < Out[1] + threadIdx.x; ++I) {
+      Out[2 + I % 8] = I;
+      assert(threadIdx.x != 33 || I < 20 + Step);
+    }
+  unsigned Sum = 1;
+  for (int I = 0; I < Out[1] + 9; I += Step)
+    Sum = Sum * 3 + I;
+  Out[0] = Sum | 1;
+}
+
 __global__ void neverReturn(int *Out, int Step) {
   for (int I = 0;; ++I) {
     Out[2 + threadIdx.x % 32] = I;
@@ -181,6 +194,7 @@ int main() {
   expectEnd("loopInElse", loopInOtherArm<true>, 1);
   expectEnd("loopInThen", loopInOtherArm<false>, 1);
   expectEnd("failInsideLoop", failInsideLoop, 1);
+  expectEnd("failAfterOthersLeft", failAfterOthersLeft, 1);
   expectEnd("neverReturn", neverReturn, 1);
   expectEnd("dieHoldingLock", dieHoldingLock, 1);
   expectEnd("missBarrier", missBarrier, 1);
