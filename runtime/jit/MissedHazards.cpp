@@ -8,6 +8,8 @@
 
 using namespace llvm;
 
+constexpr int LongestHazard = 20;
+
 /// By name, since LLVM does not install AMDGPU's list of opcodes.
 static StringRef nameOf(const MachineInstr &I) {
   return I.getMF()->getSubtarget().getInstrInfo()->getName(I.getOpcode());
@@ -15,6 +17,10 @@ static StringRef nameOf(const MachineInstr &I) {
 
 static bool isMfma(const MachineInstr &I) {
   return nameOf(I).starts_with("V_MFMA_");
+}
+
+static bool isDoubleMfma(const MachineInstr &I) {
+  return nameOf(I).starts_with("V_MFMA_F64");
 }
 
 /// Without the lower-case suffixes, which say where the registers are.
@@ -33,46 +39,71 @@ static void addWaitStates(MachineInstr &Before, unsigned Count) {
       *Before.getParent(), getBundleStart(Before.getIterator()), Count);
 }
 
-/// The wait states that \p Reader lacks after an unlike MFMA, on its worst
-/// path.
-static int missingWaitStates(MachineInstr &Reader,
-                             const TargetSchedModel &Model) {
-  // A pass takes a wait state, and the result needs two more to be written.
-  constexpr int MostPasses = 16, Margin = 2, AccumulatorOperand = 3;
-  const MachineOperand &Accumulator = Reader.getOperand(AccumulatorOperand);
-  if (!Accumulator.isReg())
-    return 0;
-  const TargetRegisterInfo &Registers =
-      *Reader.getMF()->getSubtarget().getRegisterInfo();
+/// Where a wave that goes on to \p Next stops running \p Block.
+static MachineBasicBlock::instr_iterator exitTo(MachineBasicBlock &Block,
+                                                MachineBasicBlock &Next) {
+  for (MachineInstr &I : Block.terminators())
+    for (MachineOperand &Target : I.explicit_operands())
+      if (Target.isMBB() && Target.getMBB() == &Next)
+        return std::next(I.getIterator());
+  return Block.instr_end();
+}
 
+/// The wait states that \p Use lacks on its worst path, if it needs
+/// Needed(Mfma) after each MFMA that writes its register.
+static int missingAfterMfmas(MachineOperand &Use,
+                             function_ref<int(MachineInstr &)> Needed) {
+  MachineInstr &User = *Use.getParent();
+  const TargetRegisterInfo &Registers =
+      *User.getMF()->getSubtarget().getRegisterInfo();
   int Missing = 0;
-  SmallDenseMap<MachineBasicBlock *, int> Nearest;
+  SmallDenseMap<std::pair<MachineBasicBlock *, MachineBasicBlock *>, int> Edges;
   auto Search = [&](auto &Self, MachineBasicBlock &Block,
-                    MachineBasicBlock::reverse_instr_iterator From,
-                    int Waited) -> void {
-    for (MachineInstr &I : make_range(From, Block.instr_rend())) {
-      if (Waited >= MostPasses + Margin)
+                    MachineBasicBlock::instr_iterator End, int Waited) -> void {
+    for (MachineInstr &I : reverse(make_range(Block.instr_begin(), End))) {
+      if (Waited >= LongestHazard)
         return;
-      if (isMfma(I) && Registers.regsOverlap(I.getOperand(0).getReg(),
-                                             Accumulator.getReg())) {
-        if (instructionOf(I) != instructionOf(Reader))
-          Missing = std::max<int>(Missing, Model.computeInstrLatency(&I) +
-                                               Margin - Waited);
-        if (I.getOperand(0).getReg() == Accumulator.getReg())
+      if (isMfma(I) &&
+          Registers.regsOverlap(I.getOperand(0).getReg(), Use.getReg())) {
+        Missing = std::max(Missing, Needed(I) - Waited);
+        if (I.getOperand(0).getReg() == Use.getReg())
           return;
       }
       Waited += waitStatesOf(I);
     }
     for (MachineBasicBlock *Previous : Block.predecessors())
-      if (auto [Known, IsNew] = Nearest.try_emplace(Previous, Waited);
+      if (auto [Known, IsNew] = Edges.try_emplace({Previous, &Block}, Waited);
           IsNew || Waited < Known->second) {
         Known->second = Waited;
-        Self(Self, *Previous, Previous->instr_rbegin(), Waited);
+        Self(Self, *Previous, exitTo(*Previous, Block), Waited);
       }
   };
-  Search(Search, *Reader.getParent(), std::next(Reader.getReverseIterator()),
-         0);
+  Search(Search, *User.getParent(), User.getIterator(), 0);
   return Missing;
+}
+
+// An MFMA's latency is its number of passes, each of which takes a wait state.
+static void separateUnlikeMfmas(MachineInstr &Reader,
+                                const TargetSchedModel &Model) {
+  constexpr int AccumulatorOperand = 3, AfterLastPass = 2;
+  auto Needed = [&](MachineInstr &Mfma) -> int {
+    return instructionOf(Mfma) == instructionOf(Reader)
+               ? 0
+               : Model.computeInstrLatency(&Mfma) + AfterLastPass;
+  };
+  if (MachineOperand &C = Reader.getOperand(AccumulatorOperand); C.isReg())
+    addWaitStates(Reader, missingAfterMfmas(C, Needed));
+}
+
+static void delayOverwriteOfDoubles(MachineInstr &Writer,
+                                    const TargetSchedModel &Model) {
+  constexpr int AfterLastPass = 3;
+  auto Needed = [&](MachineInstr &Mfma) -> int {
+    return isDoubleMfma(Mfma) ? Model.computeInstrLatency(&Mfma) + AfterLastPass
+                              : 0;
+  };
+  for (MachineOperand &Result : Writer.defs())
+    addWaitStates(Writer, missingAfterMfmas(Result, Needed));
 }
 
 namespace {
@@ -87,23 +118,31 @@ public:
   void search(MachineBasicBlock &Block, int Waited, bool IsMissed) {
     SmallVector<MachineBasicBlock *, 4> All(Block.predecessors());
     for (MachineBasicBlock *Previous : All) {
-      auto [Known, IsNew] = Nearest.try_emplace(Previous, Waited);
-      if (!IsNew && Known->second <= Waited)
+      SmallVector<MachineInstr *, 1> NotRun(make_pointer_range(
+          make_range(exitTo(*Previous, Block), Previous->instr_end())));
+      // A branch that is not run makes the path that much shorter.
+      int Distance = Waited - NotRun.size();
+      auto [Known, IsNew] = Nearest.try_emplace(Previous, Distance);
+      if (!IsNew && Known->second <= Distance)
         continue;
-      Known->second = Waited;
+      Known->second = Distance;
+
       std::fill(Block.pred_begin(), Block.pred_end(), Previous);
-      if (IsMissed || !IsNew)
+      for (MachineInstr *I : NotRun)
+        I->removeFromParent();
+      bool Differs = IsMissed || !IsNew || !NotRun.empty();
+      if (Differs)
         recheck(Waited);
       if (int Farther = addLength(*Previous, Waited);
           Farther < LongestHazard && Previous != &Start)
-        search(*Previous, Farther, IsMissed || !IsNew);
+        search(*Previous, Farther, Differs);
+      for (MachineInstr *I : NotRun)
+        Previous->push_back(I);
     }
     llvm::copy(All, Block.pred_begin());
   }
 
 private:
-  static constexpr int LongestHazard = 20;
-
   static int addLength(MachineBasicBlock &Block, int Waited) {
     for (MachineInstr &I : Block.instrs())
       if ((Waited += waitStatesOf(I)) >= LongestHazard)
@@ -142,11 +181,16 @@ struct FixMissedHazards : MachineFunctionPass {
     Model.init(&F.getSubtarget());
     std::unique_ptr<ScheduleHazardRecognizer> Recognizer(
         F.getSubtarget().getInstrInfo()->CreateTargetPostRAHazardRecognizer(F));
+    bool HasDoubles = any_of(F, [](MachineBasicBlock &Block) {
+      return any_of(Block.instrs(), isDoubleMfma);
+    });
     for (MachineBasicBlock &Block : F) {
       ShorterPaths(Block, *Recognizer).search(Block, 0, /*IsMissed=*/false);
       for (MachineInstr &I : Block.instrs())
         if (isMfma(I))
-          addWaitStates(I, missingWaitStates(I, Model));
+          separateUnlikeMfmas(I, Model);
+        else if (HasDoubles && nameOf(I).starts_with("V_"))
+          delayOverwriteOfDoubles(I, Model);
     }
     return true;
   }

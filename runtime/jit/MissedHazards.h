@@ -1,11 +1,11 @@
 // A machine pass that adds the wait states that LLVM 21 leaves out.
 //
-// The hardware forwards an accumulator only along a chain of one instruction,
-// and LLVM takes it to be forwarded between any two MFMAs.
-//
-// And LLVM's search for an earlier instruction enters each block only once, by
-// whichever path comes first. So it can miss the shorter path of a jump over a
-// few instructions.
+// - It takes an accumulator to be forwarded between any two MFMAs, which holds
+//   only along a chain of one instruction.
+// - It lets an f64 MFMA's result be overwritten as early on gfx950 as on
+//   gfx942, where the MFMA takes half as long.
+// - Its search for an earlier instruction enters each block only once, by
+//   whichever path comes first, and counts the branches after the one taken.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef FORGE_RUNTIME_JIT_MISSEDHAZARDS_H

@@ -73,6 +73,15 @@ static bool checkAlignment(Wave &W, const Transfer &T,
   return W.Status != Wave::State::Faulted;
 }
 
+/// By the signs of differences, so that the loop vectorises.
+static bool allWithin(const uint64_t *Addresses, unsigned Lanes, uint64_t Begin,
+                      uint64_t Count) {
+  uint64_t Signs = 0;
+  for (uint64_t Address : ArrayRef(Addresses, Lanes))
+    Signs |= (Address - Begin) | (Begin + Count - 1 - Address);
+  return int64_t(Signs) >= 0;
+}
+
 bool Transfer::resolveGlobal(Wave &W, const uint64_t *Addresses,
                              uint64_t Active) const {
   // Addresses from Begin to Begin + Starts - 1 are known to be good.
@@ -95,6 +104,8 @@ bool Transfer::resolveGlobal(Wave &W, const uint64_t *Addresses,
     }
     Begin = Holder.Begin;
     Starts = Holder.End - Begin - Bytes + 1;
+    if (Left == W.AllLanes && allWithin(Addresses, W.Lanes, Begin, Starts))
+      break;
   }
   return checkAlignment(W, *this, Addresses, Active);
 }
