@@ -26,8 +26,9 @@ static uint64_t takeNumber(StringRef &Record) {
 /// Only a conversion that is well formed goes to the C library.
 static void printValue(raw_ostream &OS, const std::string &Conversion,
                        auto Value) {
-  static const Regex WellFormed(
-      "^%[-+ #0]*[0-9]{0,6}(\\.[0-9]{0,6})?(hh?|ll)?[a-zA-Z]$");
+  // Never destroyed, since the last output is printed at exit.
+  static const Regex &WellFormed =
+      *new Regex("^%[-+ #0]*[0-9]{0,6}(\\.[0-9]{0,6})?(hh?|ll)?[a-zA-Z]$");
   if (WellFormed.match(Conversion))
     OS << format(Conversion.c_str(), Value);
   else

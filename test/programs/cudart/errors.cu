@@ -16,7 +16,7 @@ __global__ void unsupported() {
   asm volatile("wgmma.fence.sync.aligned;");
 }
 
-__global__ void farewell() { printf("printed at exit\n"); }
+__global__ void farewell(int line) { printf("farewell %d\n", line); }
 
 static void expectSticky(cudaError_t code) {
   void *memory;
@@ -90,7 +90,11 @@ int main() {
   OK(cudaEventElapsedTime(&milliseconds, event, event));
   OK(cudaEventElapsedTime(&milliseconds, event, event));
 
-  // CHECK: printed at exit
+  // The second is printed at exit.
+  // CHECK: farewell 1
+  // CHECK: farewell 2
   // CHECK: late free: cudaSuccess
-  farewell<<<1, 1>>>();
+  farewell<<<1, 1>>>(1);
+  OK(cudaDeviceSynchronize());
+  farewell<<<1, 1>>>(2);
 }
