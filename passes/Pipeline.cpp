@@ -101,6 +101,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"shorten-sequences", shortenSequences, "Take fewer instructions than the back end for exp2 and for unpacking weights", Optimization},
       {"steer-back-end", steerBackEnd, "Choose the back end's scheduler and LDS instructions for MFMA", Optimization},
       {"separate-carries", separateCarries, "Keep the back end from merging a sum into an addition whose carry is used"},
+      {"widen-divisions", widenDivisions, "Keep the back end from dividing integers as floats where that is inexact"},
       {"place-own-words", placeOwnWords, "Put Forge's shared variables where they move none of the kernel's"},
       {"fix-late-irreducible-flow", fixIrreducibleFlow, "Give a single entry to the cycles that the optimiser gave several"},
       {"check-stack", checkStack, "Trap where recursion or alloca would overflow the stack"},

@@ -21,6 +21,7 @@ void splitAddresses(llvm::Module &M);
 void optimize(llvm::Module &M);
 void dropRedundantGuards(llvm::Module &M);
 void separateCarries(llvm::Module &M);
+void widenDivisions(llvm::Module &M);
 void checkStack(llvm::Module &M);
 void fixDynamicAllocas(llvm::Module &M);
 void lowerTraps(llvm::Module &M);

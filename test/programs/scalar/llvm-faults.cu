@@ -79,7 +79,22 @@ BOTH unsigned borrowAfterDifference(unsigned Thread, unsigned X) {
   return __builtin_sub_overflow(Term, Borrow, &High) + 2 * (High ^ Low);
 }
 
+/// Dividends of 24 bits that lie just below a multiple of the divisor.
+BOTH unsigned nearlyDivisible(unsigned Thread, unsigned X) {
+  unsigned Divisor = 3 + (Thread + X) % 251;
+  unsigned Dividend = (0xffffff / Divisor - Thread) * Divisor - 1;
+  return (Dividend & 0xffffff) / Divisor +
+         ((Dividend - Divisor) & 0xffffff) % Divisor;
+}
+
+/// The quotient needs one bit more than its operands.
+BOTH unsigned leastOverMinusOne(unsigned Thread, unsigned X) {
+  return int16_t(Thread << 14) / int16_t(Thread & 4 ? X | 1 : -1);
+}
+
 int main() {
+  EXPECT_SAME_AS_HOST(nearlyDivisible);
+  EXPECT_SAME_AS_HOST(leastOverMinusOne);
   EXPECT_SAME_AS_HOST(carryAfterSum);
   EXPECT_SAME_AS_HOST(borrowAfterDifference);
   EXPECT_SAME_AS_HOST(shiftBesideProduct);
