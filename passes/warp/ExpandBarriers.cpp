@@ -355,7 +355,8 @@ void BarrierExpander::run() {
     if (!Barrier.Waits && mayCountAll(Barrier))
       ArrivedAt |= possibleIds(Barrier);
   if (any_of(Barriers, [&](const BarrierCall &Barrier) {
-        return !Barrier.Threads && ArrivedAt & possibleIds(Barrier);
+        return Barrier.Waits && mayCountAll(Barrier) &&
+               ArrivedAt & possibleIds(Barrier);
       }))
     trackExits();
   for (const BarrierCall &Barrier : Barriers)
