@@ -72,13 +72,14 @@ static std::string judge(const Launch &How, const Memory &M,
       Inputs->In, Inputs->Reals, Inputs->Small, Inputs->OfWarp, Results,
       Results + How.ScratchWords, 2);
   cudaError_t Launched = cudaGetLastError();
-  if (cudaError_t Ran =
-          cudaMemcpy(Got.data(), Results, Bytes, cudaMemcpyDeviceToHost))
-    return std::string("failed with ") + cudaGetErrorName(Ran);
+  cudaError_t Ran =
+      cudaMemcpy(Got.data(), Results, Bytes, cudaMemcpyDeviceToHost);
   cudaFree(Inputs);
   cudaFree(Results);
   if (Launched)
     return "refused";
+  if (Ran)
+    return std::string("failed with ") + cudaGetErrorName(Ran);
   for (size_t I = 0; I < Got.size(); ++I)
     if (Got[I] != Want[I])
       return "wrong at word " + std::to_string(long(I) - How.ScratchWords) +

@@ -23,13 +23,11 @@ class Matrices:
         self.sums = ""
 
     def start(self) -> None:
-        first = self.k.pick("0.0f", "float(t + n)", "smallOf(in[t * 4 + n])")
-        self.k.emit("float d[4], e[4];")
-        self.for_each(f"d[n] = {first}, e[n] = {self.k.pick('0.0f', '1.0f')};")
+        k = self.k
+        first = k.pick("0.0f", "float(t + n)", "smallOf(in[t * 4 + n])")
+        k.emit("float d[4], e[4];")
+        k.for_each(f"d[n] = {first}, e[n] = {k.pick('0.0f', '1.0f')};")
         self.fill_tile("0")
-
-    def for_each(self, statement: str, count: int = 4) -> None:
-        self.k.emit("#pragma unroll", f"for (int n = 0; n < {count}; ++n) {statement}")
 
     def at(self, row: str, chunk: str) -> str:
         """Eight halves of the tile."""
@@ -80,7 +78,7 @@ class Matrices:
             "packHalves(smallOf(a >> 2 * n), smallOf(b >> 2 * n))",
             f"packHalves(clamp({sums}[0], 3), clamp({sums}[1], 3))",
         ][form - 2]
-        self.for_each(f"{name}[n] = {value};", count)
+        k.for_each(f"{name}[n] = {value};", count)
         return name
 
     def multiply_halves(self) -> None:
@@ -97,7 +95,7 @@ class Matrices:
         if form == 0:
             k.emit(f"unsigned {sums}[2] = {{}};")
             k.emit(f"mmaToHalf({sums}, {self.halves(4)}, {self.halves(2)});")
-            return self.for_each(f"{to}[n] += halfOf({sums}[n / 2], n % 2);")
+            return k.for_each(f"{to}[n] += halfOf({sums}[n / 2], n % 2);")
         word = "in[lane + 32 * n]"
         value = [
             f"packBFloats(smallOf({word}), smallOf(c >> n))",
@@ -105,12 +103,12 @@ class Matrices:
             word,
         ][form - 1]
         k.emit(f"unsigned {f}[6];")
-        self.for_each(f"{f}[n] = {value};", 6)
+        k.for_each(f"{f}[n] = {value};", 6)
         if form < 3:
             return k.emit(f"{['mmaBFloat', 'mmaTf32'][form - 1]}({to}, {f}, {f} + 4);")
         k.emit(f"int {sums}[4] = {{int(lane), 1, 2, int(a >> 9)}};")
         k.emit(f"mmaBytes({sums}, {f}, {f} + 4);")
-        self.for_each(f"b = mix(b, {sums}[n]);")
+        k.for_each(f"b = mix(b, {sums}[n]);")
 
     def multiply(self) -> None:
         k = self.k
@@ -130,7 +128,7 @@ class Matrices:
         for top in tops:
             for bit in (1, 2):
                 k.emit(f"{top} = fmaxf({top}, __shfl_xor_sync(Full, {top}, {bit}));")
-        self.for_each(
+        k.for_each(
             f"e[n] = clamp(e[n] * clamp(n < 2 ? {tops[0]} : {tops[1]}, 2), 999);"
         )
 
@@ -154,10 +152,10 @@ class Matrices:
             f"clamp({k.pick('d', 'e')}[3 - n], 999)",
         )
         k.pick(
-            lambda: self.for_each(f"{to}[n] = {change};"),
-            lambda: self.for_each(f"{to}[n] = {change};"),
+            lambda: k.for_each(f"{to}[n] = {change};"),
+            lambda: k.for_each(f"{to}[n] = {change};"),
             lambda: k.mix(f"int({to}[{k.below(4)}])"),
-            lambda: self.for_each(f"{k.pick(*k.regions).word('n')} = int({to}[n]);"),
+            lambda: k.for_each(f"{k.pick(*k.regions).word('n')} = int({to}[n]);"),
         )()
 
     def wmma_operand(self, use: str) -> str:
@@ -180,7 +178,7 @@ class Matrices:
             own = k.let(f"(float *){self.sums} + t / 32 * 256", "float *")
             k.emit(f"wmma::fragment<wmma::accumulator, 16, 16, 16, float> {c};")
             if k.chance(0.3):
-                self.for_each(f"{own}[n * 32 + lane] = smallOf(a >> n);", 8)
+                k.for_each(f"{own}[n * 32 + lane] = smallOf(a >> n);", 8)
                 k.emit("__syncwarp();")
                 k.emit(f"wmma::load_matrix_sync({c}, {own}, 16, {order()});")
                 k.emit("__syncwarp();")
@@ -195,11 +193,11 @@ class Matrices:
                     a, b = self.wmma_operand("matrix_a"), self.wmma_operand("matrix_b")
                     k.emit(f"wmma::mma_sync({c}, {a}, {b}, {c});")
                     if k.chance(0.3):
-                        self.for_each(f"{c}.x[n] = clamp({c}.x[n] * 2 - 1, 999);", 8)
+                        k.for_each(f"{c}.x[n] = clamp({c}.x[n] * 2 - 1, 999);", 8)
             k.emit(f"wmma::store_matrix_sync({own}, {c}, 16, {order()});")
             k.emit("__syncwarp();")
             index = k.pick("n * 32 + lane", "lane * 8 + n")
-            self.for_each(f"c = mix(c, int({own}[{index}]));", 8)
+            k.for_each(f"c = mix(c, int({own}[{index}]));", 8)
             # The sign of a sum of zeros depends on its order.
-            self.for_each(f"{own}[{index}] = 0;", 8)
+            k.for_each(f"{own}[{index}] = 0;", 8)
             k.emit("__syncwarp();")

@@ -98,22 +98,25 @@ def accesses(k: Writer) -> None:
 
 def stencil(k: Writer) -> None:
     region, operator = k.pick(*k.regions), k.pick("+", "^", "* 3 +")
-    reach = k.pick(1, 2, 2, 3)
-    count, shift = k.pick(2, 4, OWN_WORDS - reach), k.below(reach + 1)
-    with k.loop(k.uniform_count()):
-        sums = [
-            k.let(f"{region.word(j)} {operator} {region.word(j + reach)}")
-            for j in range(count)
-        ]
-        k.emit(*(f"{region.word(j + shift)} = {v};" for j, v in enumerate(sums)))
+    reach = k.pick(1, 2, 2, 3, 4)
+    count, shift = k.pick(4, 6, 8, OWN_WORDS - reach), k.below(reach + 1)
+    with k.loop(k.pick("two", "two + 1", k.uniform_count())):
+        sums = k.name("s")
+        k.emit(f"unsigned {sums}[{count}];")
+        combined = f"{region.word('n')} {operator} {region.word(f'n + {reach}')}"
+        k.for_each(f"{sums}[n] = {combined};", count)
+        k.for_each(f"{region.word(f'n + {shift}')} = {sums}[n];", count)
 
 
 def recurrence(k: Writer) -> None:
     """Each iteration reads what the last one wrote, in two places."""
     first, second = k.pick(*k.regions), k.pick(*k.regions)
     apart = k.pick(1, 2, 3) if first is second else 0
-    with k.loop(k.uniform_count()) as i:
+    with k.loop(k.pick("two + 1", "two * 2", k.uniform_count())) as i:
         p, q = k.let(first.word(i)), k.let(second.word(f"{i} + {apart}"))
+        if k.chance(0.5):
+            log = k.pick(*k.regions)
+            k.emit(f"{log.word(f'{i} + 6')} = {p};", f"{log.word(f'{i} + 8')} = {q};")
         if k.chance(0.5):
             p, q = q, p
         k.emit(

@@ -1,6 +1,6 @@
 """A kernel while it is written: its text, its memory, and who runs each place.
 
-Every thread has the integers a, b and c, the floats x, y and z, and eight words
+Every thread has the integers a, b and c, the floats x, y and z, and some words
 of its own in each region. It touches other threads' words only between barriers,
 which is what keeps a kernel free of races.
 """
@@ -10,7 +10,7 @@ import dataclasses
 import enum
 import random
 
-OWN_WORDS = 8
+OWN_WORDS = 12
 SHARED_WORDS = 10_000
 BLOCKS = [
     (32, 1, 1), (32, 1, 1), (64, 1, 1), (64, 1, 1), (96, 1, 1), (128, 1, 1),
@@ -90,6 +90,15 @@ class Writer:
     def emit(self, *lines: str) -> None:
         self.lines += ["  " * (self.place.depth + 1) + line for line in lines]
 
+    def for_each(self, statement: str, count: int = 4) -> None:
+        """Unrolled by the compiler, whose early passes then see a loop, or here."""
+        if self.chance(0.75):
+            self.emit(
+                "#pragma unroll", f"for (int n = 0; n < {count}; ++n) {statement}"
+            )
+        else:
+            self.emit(*(f"{{ const int n = {n}; {statement} }}" for n in range(count)))
+
     def let(self, value: str, kind: str = "unsigned") -> str:
         name = self.name("v")
         self.emit(f"{kind} {name} = {value};")
@@ -163,14 +172,16 @@ class Writer:
         return name, shared
 
     def add_region(self) -> Region:
+        column = f"{{j}} * {self.threads} + {self.pick('{t}', 'int({t})')}"
+        in_fours = f"{{j}} / 4 * {4 * self.threads} + {{t}} * 4 + {{j}} % 4"
+        swizzled = f"{{t}} * 16 + ({{j}} ^ ({{t}} >> {self.below(3)} & 3) * 4)"
         index, stride, run = self.pick(
-            (f"{{j}} * {self.threads} + {{t}}", OWN_WORDS, 1),
-            (f"{{j}} * {self.threads} + {{t}}", OWN_WORDS, 1),
-            ("{t} * 8 + {j}", 8, 4),
-            ("{t} * 9 + {j}", 9, 1),
+            *[(column, OWN_WORDS, 1)] * 3,
+            (in_fours, OWN_WORDS, 4),
+            (swizzled, 16, 4),
             ("{t} * 12 + {j}", 12, 4),
-            (f"{{t}} * 8 + ({{j}} ^ ({{t}} >> {self.below(3)} & 1) * 4)", 8, 4),
-            (f"{{j}} / 4 * {4 * self.threads} + {{t}} * 4 + {{j}} % 4", 8, 4),
+            ("{t} * 13 + {j}", 13, 1),
+            ("{t} * 16 + {j}", 16, 4),
         )
         words = stride * self.threads
         name, shared = self.allocate(words, self.chance(0.75))
