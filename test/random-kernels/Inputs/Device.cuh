@@ -52,6 +52,11 @@ __device__ inline void mbarrierArriveAndWait(unsigned long long *Object) {
                  : "memory");
 }
 
+__device__ inline void waitUntilSet(volatile unsigned *Flag) {
+  while (!*Flag) {
+  }
+}
+
 template <unsigned Bytes>
 __device__ void copyAsync(void *To, const void *From, unsigned Read = Bytes) {
   asm volatile(

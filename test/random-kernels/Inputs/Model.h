@@ -111,6 +111,10 @@ inline void mbarrierArriveAndWait(unsigned long long *Object) {
   block().waitUntil([&] { return Phase() != Own; });
 }
 
+inline void waitUntilSet(const unsigned *Flag) {
+  block().waitUntil([&] { return *Flag != 0; });
+}
+
 // Warp operations.
 
 enum Kind { Sync, Vote, Match, Reduce, Up, Down, Butterfly, Indexed, Matrix };

@@ -65,7 +65,7 @@ class Matrices:
     def halves(self, count: int) -> str:
         k, name = self.k, self.k.name("f")
         k.emit(f"unsigned {name}[{count}];")
-        form = k.below(5)
+        form = k.below(6)
         if form < 2:
             row = self.at(
                 f"lane % 16 + 16 * {k.below(2)}", f"lane / 16 + {self.step()} * 2"
@@ -73,7 +73,9 @@ class Matrices:
             k.emit(f"loadMatrices<{count}, {k.pick('false', 'true')}>({name}, {row});")
             return name
         sums = "((n < 2 ? d : e) + n % 2 * 2)"
+        row = self.at("lane / 4 + n % 2 * 8", f"n / 2 + {self.step()} * 2")
         value = [
+            f"((const unsigned *)({row}))[lane % 4]",
             f"((const unsigned *)small)[lane + 32 * n + 128 * ({self.step()})]",
             "packHalves(smallOf(a >> 2 * n), smallOf(b >> 2 * n))",
             f"packHalves(clamp({sums}[0], 3), clamp({sums}[1], 3))",
@@ -184,6 +186,8 @@ class Matrices:
                 k.emit("__syncwarp();")
             else:
                 k.emit(f"wmma::fill_fragment({c}, {k.pick('0.0f', 'float(two)')});")
+            other = k.name("w")
+            k.emit(f"auto {other} = {c};")
             for _ in range(k.pick(1, 1, 2)):
                 with k.pick(
                     k.loop(k.uniform_count()),
@@ -193,7 +197,12 @@ class Matrices:
                     a, b = self.wmma_operand("matrix_a"), self.wmma_operand("matrix_b")
                     k.emit(f"wmma::mma_sync({c}, {a}, {b}, {c});")
                     if k.chance(0.3):
+                        to, b = k.pick(c, other), self.wmma_operand("matrix_b")
+                        k.emit(f"wmma::mma_sync({to}, {a}, {b}, {to});")
+                    if k.chance(0.3):
                         k.for_each(f"{c}.x[n] = clamp({c}.x[n] * 2 - 1, 999);", 8)
+            if k.chance(0.5):
+                k.for_each(f"{c}.x[n] += {other}.x[n];", 8)
             k.emit(f"wmma::store_matrix_sync({own}, {c}, 16, {order()});")
             k.emit("__syncwarp();")
             index = k.pick("n * 32 + lane", "lane * 8 + n")

@@ -123,6 +123,25 @@ def hand_over(k: Writer) -> None:
     k.emit("__syncthreads();")
 
 
+def wait_for_flag(k: Writer) -> None:
+    """Each thread waits for an earlier one, of its warp or of another."""
+    if k.has_exits:
+        return exchange_in_block(k)
+    region, distance = k.pick(*k.regions), k.pick(5, 16, 32, 40)
+    distance = max(distance, k.threads // 8)
+    k.emit(f"{region.word(0)} = 0;", "__syncthreads();")
+    with k.nested(f"if (t >= {distance})"):
+        other = k.let(f"t - {distance}")
+        k.emit(f"waitUntilSet(&{region.word(0, other)});", "__threadfence_block();")
+        k.mix(region.word(1, other))
+    k.emit(
+        f"{region.word(1)} = a ^ b ^ c;",
+        "__threadfence_block();",
+        f"as<volatile unsigned>({region.word(0)}) = 1;",
+        "__syncthreads();",
+    )
+
+
 def copy_together(k: Writer) -> None:
     if k.has_exits:
         return exchange_in_block(k)
@@ -141,4 +160,4 @@ def copy_together(k: Writer) -> None:
 
 
 WARP_STATEMENTS = [shuffle, shuffle, vote, exchange_in_warp, scan_or_reduce]
-BLOCK_STATEMENTS = [exchange_in_block] * 3 + [hand_over, copy_together]
+BLOCK_STATEMENTS = [exchange_in_block] * 3 + [hand_over, wait_for_flag, copy_together]

@@ -1,6 +1,6 @@
 """Statements that a thread runs by itself: arithmetic, and its own words."""
 
-from writer import OWN_WORDS, Region, Writer
+from writer import OWN_WORDS, Region, Together, Writer
 
 VECTORS = {1: "unsigned", 2: "uint2", 4: "uint4"}
 
@@ -168,6 +168,49 @@ def async_copy(k: Writer) -> None:
     k.mix(to.word(slots[-1] + k.below(words)))
 
 
+def prefetch_loop(k: Writer) -> None:
+    """Copies are in flight from one iteration to the next, or the one after."""
+    shared = [region for region in k.regions if region.is_shared]
+    if not shared:
+        return copy(k)
+    to, stages = k.pick(*shared), k.pick(2, 3)
+    words = k.pick(1, 2, 4) if to.run == 4 else 1
+    count = k.let(k.uniform_count())
+
+    def fetch(step: object) -> None:
+        slot = to.word(f"({step}) % {stages} * 4")
+        source = f"in[(t + ({step}) * 300) * {words}]"
+        guard = k.pick("", f"if ({step} < {count}) ")
+        k.emit(f"{guard}copyAsync<{4 * words}>(&{slot}, &{source});", "commitCopies();")
+
+    for step in range(stages - 1):
+        fetch(step)
+    with k.loop(count) as i:
+        early = k.chance(0.5)
+        if early:
+            fetch(f"{i} + {stages - 1}")
+        k.emit(f"waitForCopies<{stages - 2 + early}>();")
+        k.mix(to.word(f"{i} % {stages} * 4 + {k.below(words)}"))
+        if not early:
+            fetch(f"{i} + {stages - 1}")
+    k.emit("waitForCopies<0>();")
+
+
+def through_any_pointer(k: Writer) -> None:
+    """The pointer may be to shared, global or local memory."""
+    local = k.name("l")
+    k.emit(f"unsigned {local}[4] = {{a, b, c, t}};")
+    places = [f"&{k.pick(*k.regions).word(own_index(k))}" for _ in range(2)]
+    first, second = k.random.sample([*places, f"{local} + c / 8 % 4"], 2)
+    pointer = k.let(
+        f"{k.condition(k.pick(*Together))} ? {first} : {second}", "unsigned *"
+    )
+    store(k)
+    k.emit(f"*{pointer} += {k.integer()};")
+    load(k)
+    k.mix(f"{local}[{k.integer()} >> 30]")
+
+
 def atomic(k: Writer) -> None:
     value = k.integer()
     if k.chance(0.5):
@@ -189,4 +232,12 @@ def atomic(k: Writer) -> None:
 
 
 STATEMENTS = [integers, floats, floats, accesses, accesses, stencil, stencil]
-STATEMENTS += [recurrence, copy, copy, async_copy, atomic]
+STATEMENTS += [
+    recurrence,
+    copy,
+    copy,
+    async_copy,
+    prefetch_loop,
+    through_any_pointer,
+    atomic,
+]
