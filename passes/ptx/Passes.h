@@ -8,6 +8,7 @@
 
 namespace forge {
 
+void flushPassedFloats(llvm::Module &M);
 void lowerInlinePtx(llvm::Module &M);
 void lowerNvvmIntrinsics(llvm::Module &M);
 void lowerLibdevice(llvm::Module &M);

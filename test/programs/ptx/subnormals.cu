@@ -36,6 +36,9 @@ __global__ void alternate(float X, float One, float *Sums, float *Out) {
   __syncthreads();
   *Out++ = Shared;
   *Out++ = X * One;
+  *Out++ = -X;
+  *Out++ = fabsf(X);
+  *Out++ = fmodf(X, One);
 }
 
 /// Each element of the product is 16 times A's.
@@ -53,11 +56,22 @@ int main() {
   float *Out = allocate<float>(32), *Sums = allocate<float>(2);
   alternate<<<1, 1>>>(0x1p-128f, 1, Sums, Out);
   finish();
-  const unsigned Want[] = {0,          2 * Tiny,       0,
-                           2 * Tiny,   2 * Tiny,       Tiny / 2,
-                           Bits(-128), Bits(0x1p-64f), Bits(0x1p64f),
-                           2 * Tiny,   3 * Tiny,       0};
-  for (int I = 0; I < 12; ++I)
+  const unsigned Want[] = {0,
+                           2 * Tiny,
+                           0,
+                           2 * Tiny,
+                           2 * Tiny,
+                           Tiny / 2,
+                           Bits(-128),
+                           Bits(0x1p-64f),
+                           Bits(0x1p64f),
+                           2 * Tiny,
+                           3 * Tiny,
+                           0,
+                           1U << 31,
+                           0,
+                           0};
+  for (int I = 0; I < 15; ++I)
     expect("alternate", I, Bits(Out[I]), Want[I]);
   for (int I = 0; I < 2; ++I)
     expect("global sum", I, Bits(Sums[I]), 0);
