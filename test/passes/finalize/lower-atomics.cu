@@ -50,7 +50,8 @@ SAME(addInt, int, atomicAdd(P, V), __scoped_atomic_fetch_add(P, V, RELAXED(DEVIC
 SAME(addBlock, int, atomicAdd_block(P, V), __scoped_atomic_fetch_add(P, V, RELAXED(WRKGRP)))
 SAME(addSystem, int, atomicAdd_system(P, V), __scoped_atomic_fetch_add(P, V, RELAXED(SYSTEM)))
 SAME(addLong, unsigned long long, atomicAdd(P, V), __scoped_atomic_fetch_add(P, V, RELAXED(DEVICE)))
-SAME(addFloat, float, atomicAdd(P, V), __scoped_atomic_fetch_add(P, V, RELAXED(DEVICE)))
+// A tiny term takes another path: programs/memory/atomic-subnormals.cu.
+SAME(addFloat, float, atomicAdd(P, 2.5f), __scoped_atomic_fetch_add(P, 2.5f, RELAXED(DEVICE)))
 SAME(addDouble, double, atomicAdd(P, V), __scoped_atomic_fetch_add(P, V, RELAXED(DEVICE)))
 SAME(acquire, int, P[1] = OnDevice<int>(*P).load(cuda::memory_order_acquire),
      P[1] = __scoped_atomic_load_n(P, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE))

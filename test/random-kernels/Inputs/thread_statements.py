@@ -6,7 +6,7 @@ VECTORS = {1: "unsigned", 2: "uint2", 4: "uint4"}
 
 
 def integers(k: Writer) -> None:
-    p, q = k.integer(), k.integer()
+    p, q, narrow = k.integer(), k.integer(), k.pick("short", "(signed char)")
     k.mix(
         k.pick(
             f"{p} * {q}",
@@ -15,6 +15,10 @@ def integers(k: Writer) -> None:
             f"{p} % ({q} >> 20 | 1)",
             f"({p} < {q} ? t : lane)",
             f"unsigned(int({p}) >> 7)",
+            f"({p} >> {6 + k.below(8)}) {k.pick('/', '%')} ({q} >> {k.pick(8, 20, 28)} | 1)",
+            f"{narrow}({p}) {k.pick('/', '%')} ({narrow}({q} >> 9) | 1)",
+            f"({p} * 1ULL * {q} + c) >> {k.pick(32, 17, 'lane')}",
+            f"unsigned({p} + c + ({q} + a < a) < {p} + c)",
         )
     )
 

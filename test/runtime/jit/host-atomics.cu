@@ -29,7 +29,7 @@ KERNEL(incBlock, unsigned, atomicInc_block(P, V))
 KERNEL(orSystem, int, atomicOr_system(P, V))
 // CHECK-LABEL: {{^}}addFloatSystem:
 // CHECK: global_atomic_cmpswap
-KERNEL(addFloatSystem, float, atomicAdd_system(P, V))
+KERNEL(addFloatSystem, float, atomicAdd_system(P, 2.5f))
 // CHECK-LABEL: {{^}}subtractSystem:
 // CHECK: global_atomic_add
 KERNEL(subtractSystem, int, __scoped_atomic_fetch_sub(P, V, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM))
