@@ -7,6 +7,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 #include <amd_comgr/amd_comgr.h>
 #include <csignal>
@@ -28,9 +29,39 @@ extern "C" void
 keepOptions() asm("__wrap__ZN4llvm2cl25ResetAllOptionOccurrencesEv");
 void keepOptions() {}
 
+namespace {
+
+/// LLVM takes each '%' in a temporary file's path for a random digit, also in
+/// the folder's name. So such a folder goes by its descriptor.
+class TemporaryFolder {
+public:
+  TemporaryFolder() {
+    sys::path::system_temp_directory(/*erasedOnReboot=*/true, Path);
+    if (!Path.str().contains('%'))
+      return;
+    Descriptor = open(Path.c_str(), O_DIRECTORY | O_CLOEXEC);
+    Path = "/proc/self/fd/" + std::to_string(Descriptor);
+  }
+  TemporaryFolder(const TemporaryFolder &) = delete;
+  ~TemporaryFolder() {
+    if (isRenamed())
+      close(Descriptor);
+  }
+
+  bool isRenamed() const { return Descriptor >= 0; }
+  std::string model() const { return (Path + "/forge-%%%%%%%%%%%%").str(); }
+
+private:
+  SmallString<128> Path;
+  int Descriptor = -1;
+};
+
+} // namespace
+
 /// Both linkers end the process if a write to their temporary files fails,
 /// comgr through an LLVM of its own whose errors Forge cannot catch.
-static std::error_code checkTemporarySpace(size_t ObjectBytes) {
+static std::error_code checkTemporarySpace(const TemporaryFolder &Folder,
+                                           size_t ObjectBytes) {
   // The input, and an output of a few pages more.
   size_t Bytes = 2 * ObjectBytes + (32 << 10);
   // Going past this limit would raise a signal.
@@ -39,7 +70,7 @@ static std::error_code checkTemporarySpace(size_t ObjectBytes) {
   int Descriptor = -1;
   SmallString<128> Path;
   if (std::error_code Problem =
-          sys::fs::createTemporaryFile("forge", "", Descriptor, Path))
+          sys::fs::createUniqueFile(Folder.model(), Descriptor, Path))
     return Problem;
   FileRemover Remove(Path);
   int Status = posix_fallocate(Descriptor, 0, Bytes);
@@ -47,12 +78,15 @@ static std::error_code checkTemporarySpace(size_t ObjectBytes) {
   return {Status, std::generic_category()};
 }
 
-static Expected<std::string> linkWithLld(StringRef Object) {
+static Expected<std::string> linkWithLld(const TemporaryFolder &Folder,
+                                         StringRef Object) {
   SmallString<128> Input, Output;
-  std::error_code Problem = sys::fs::createTemporaryFile("forge", "o", Input);
+  std::error_code Problem = sys::fs::createUniqueFile(
+      Folder.model(), Input, sys::fs::owner_read | sys::fs::owner_write);
   FileRemover RemoveInput(Input);
   if (!Problem)
-    Problem = sys::fs::createTemporaryFile("forge", "hsaco", Output);
+    Problem = sys::fs::createUniqueFile(
+        Folder.model(), Output, sys::fs::owner_read | sys::fs::owner_write);
   FileRemover RemoveOutput(Output);
   if (!Problem) {
     raw_fd_ostream OS(Input, Problem);
@@ -168,7 +202,8 @@ Expected<std::string> Comgr::link(StringRef Object,
 
 Expected<std::string>
 forge::linkCodeObject(StringRef Object, const forge::Target &Gpu, Linker With) {
-  if (std::error_code Problem = checkTemporarySpace(Object.size()))
+  TemporaryFolder Folder;
+  if (std::error_code Problem = checkTemporarySpace(Folder, Object.size()))
     return createStringError("cannot write a temporary file: " +
                              Problem.message());
   // Either linker's LLVM gives the host's thread a signal stack, which it never
@@ -177,11 +212,13 @@ forge::linkCodeObject(StringRef Object, const forge::Target &Gpu, Linker With) {
   stack_t Own{Lent.data(), 0, Lent.size()}, Hosts;
   sigaltstack(&Own, &Hosts);
   auto RestoreStack = make_scope_exit([&] { sigaltstack(&Hosts, nullptr); });
-  if (With == Linker::Lld)
-    return linkWithLld(Object);
+  // comgr reads TMPDIR for itself.
+  if (With == Linker::Lld || Folder.isRenamed())
+    return linkWithLld(Folder, Object);
   const Comgr &Library = Comgr::get();
   if (Error E = Library.status())
     return std::move(E);
   std::string Isa = ("amdgcn-amd-amdhsa--" + Gpu.Name).str();
-  return Library.knows(Isa) ? Library.link(Object, Isa) : linkWithLld(Object);
+  return Library.knows(Isa) ? Library.link(Object, Isa)
+                            : linkWithLld(Folder, Object);
 }
