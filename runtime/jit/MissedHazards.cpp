@@ -144,9 +144,11 @@ public:
 
 private:
   static int addLength(MachineBasicBlock &Block, int Waited) {
-    for (MachineInstr &I : Block.instrs())
-      if ((Waited += waitStatesOf(I)) >= LongestHazard)
+    for (MachineInstr &I : Block.instrs()) {
+      Waited += waitStatesOf(I);
+      if (Waited >= LongestHazard)
         break;
+    }
     return Waited;
   }
 

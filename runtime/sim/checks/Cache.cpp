@@ -3,6 +3,9 @@
 
 #include "runtime/sim/checks/Cache.h"
 #include "llvm/Support/MathExtras.h"
+#include <algorithm>
+#include <mutex>
+#include <vector>
 
 using namespace llvm;
 
@@ -27,14 +30,44 @@ void copyBytes(uint8_t *To, const uint8_t *From, ByteMask Chosen) {
   copyPart<LineBytes>(To, From, Chosen);
 }
 
-void Cache::allocate() { Store = std::make_unique_for_overwrite<Storage>(); }
+/// Fresh pages would cost a short launch more than its instructions do.
+struct Cache::Pool {
+  std::mutex Lock;
+  std::vector<std::unique_ptr<Storage>> Spare;
+
+  static Pool &get() {
+    // Never destroyed: a program may exit while a kernel still runs.
+    static auto *const Only = new Pool;
+    return *Only;
+  }
+};
+
+void Cache::allocate() {
+  Pool &Shared = Pool::get();
+  std::lock_guard Guard(Shared.Lock);
+  if (Shared.Spare.empty()) {
+    Store = std::make_unique_for_overwrite<Storage>();
+    return;
+  }
+  Store = std::move(Shared.Spare.back());
+  Shared.Spare.pop_back();
+  std::ranges::fill(Store->Tags, Tag());
+}
+
+Cache::~Cache() {
+  if (!Store)
+    return;
+  Pool &Shared = Pool::get();
+  std::lock_guard Guard(Shared.Lock);
+  Shared.Spare.push_back(std::move(Store));
+}
 
 bool Cache::hold(uint64_t Line, unsigned Offset, const uint8_t *From,
                  unsigned Size) {
   Tag &Held = claim(Line);
   uint8_t *To = bytesOf(Line) + Offset;
   ByteMask Stored = maskTrailingOnes<ByteMask>(Size) << Offset;
-  bool IsNews = Stored & ~Held.Dirty || std::memcmp(To, From, Size);
+  bool IsNews = Stored & ~Held.Dirty || std::memcmp(To, From, Size) != 0;
   if (Size == LineBytes)
     copyLine(To, From);
   else

@@ -31,6 +31,8 @@ copyLine(uint8_t *To, const uint8_t *From) {
 
 class Cache {
 public:
+  ~Cache();
+
   /// On a miss, Fill(To) provides the line. A line's length can be read from
   /// any of its bytes.
   template <typename Fn>
@@ -84,6 +86,8 @@ private:
     Tag Tags[Slots];
     alignas(LineBytes) uint8_t Bytes[(Slots + 1) * LineBytes];
   };
+
+  struct Pool;
 
   static unsigned slotOf(uint64_t Line) {
     return (Line ^ Line >> SlotBits ^ Line >> 2 * SlotBits) % Slots;

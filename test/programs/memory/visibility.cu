@@ -1,6 +1,6 @@
-// The ways in which CUDA programs pass data between blocks. The simulator serves
-// stale values wherever the machine code allows them, so each kernel first
-// brings the old ones into its caches.
+// The ways in which CUDA programs pass data between blocks. The simulator
+// serves stale values wherever the machine code allows them, so each kernel
+// first brings the old ones into its caches.
 //
 // RUN: forge-cc %s -o %t
 // RUN: %{run-on} families %t
