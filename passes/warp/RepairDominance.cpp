@@ -89,6 +89,11 @@ void forge::repairDominance(Region &Body, ArrayRef<Operation *> Entries) {
       Use.set(OpBuilder(Use.getOwner()).clone(*Sent)->getResult(0));
     Sent.erase();
   }
+  // And it loses that form on arrival, before any stop.
+  for (FromEdgeOp Received : llvm::to_vector(Body.getOps<FromEdgeOp>())) {
+    Block *Join = Received.getArgument().getParentBlock();
+    Received->moveBefore(Join, Join->begin());
+  }
   SmallVector<Value> Values;
   for (Block &B : Body) {
     append_range(Values, B.getArguments());

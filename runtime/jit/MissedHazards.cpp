@@ -108,8 +108,9 @@ static void delayOverwriteOfDoubles(MachineInstr &Writer,
 
 namespace {
 
-/// Repeats LLVM's search from the start of one block. Where that would pass
-/// over a shorter path, it asks LLVM again, with only that path in sight.
+/// Asks LLVM again for each path into one block, with only that path in sight.
+/// Which path its own search took cannot be told afterwards, since the wait
+/// states that it has added change their lengths.
 class ShorterPaths {
 public:
   ShorterPaths(MachineBasicBlock &Start, ScheduleHazardRecognizer &Recognizer)
@@ -130,7 +131,7 @@ public:
       std::fill(Block.pred_begin(), Block.pred_end(), Previous);
       for (MachineInstr *I : NotRun)
         I->removeFromParent();
-      bool Differs = IsMissed || !IsNew || !NotRun.empty();
+      bool Differs = IsMissed || !IsNew || All.size() > 1 || !NotRun.empty();
       if (Differs)
         recheck(Waited);
       if (int Farther = addLength(*Previous, Waited);
