@@ -9,6 +9,7 @@
 #include "passes/matrix/Motion.h"
 #include "passes/matrix/Passes.h"
 #include "passes/matrix/Pointers.h"
+#include "passes/support/KeepConverged.h"
 
 namespace forge {
 #define GEN_PASS_DEF_ORDERACCESSES
@@ -93,8 +94,14 @@ struct OrderAccesses : forge::impl::OrderAccessesBase<OrderAccesses> {
             AtStart[Next] |= AtEnd;
           }
         }
-      for (Block &B : Function)
+      for (Block &B : Function) {
         walk(B, AtStart[&B], /*InsertFences=*/true);
+        // A product is convergent already.
+        if (B.getOps<MmaOp>().empty() &&
+            llvm::any_of(B, llvm::IsaPred<FragmentLoadOp, FragmentStoreOp,
+                                          LdMatrixOp, StMatrixOp>))
+          keepConverged(B);
+      }
     }
   }
 };

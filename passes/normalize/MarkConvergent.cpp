@@ -21,6 +21,7 @@ void forge::markConvergent(Module &M) {
   for (Function &F : M)
     for (Instruction &I : instructions(F))
       if (auto *Call = dyn_cast<CallBase>(&I))
-        if (!Call->getCalledFunction() || Call->isConvergent())
+        if (!Call->getCalledFunction() || Call->isConvergent() ||
+            Call->getIntrinsicID() == Intrinsic::sideeffect)
           Call->setConvergent();
 }

@@ -104,7 +104,8 @@ static void batchCopiesIn(BasicBlock &Block) {
         EndBatch();
       Loads.push_back(&I);
       Registers += registersOf(&I);
-    } else if (I.mayHaveSideEffects() && !storesToShared(I)) {
+    } else if (I.mayHaveSideEffects() && !storesToShared(I) &&
+               !isAssumeLikeIntrinsic(&I)) {
       EndBatch();
     } else if (!FirstUser && I.getNumOperands() &&
                is_contained(Loads, I.getOperand(0))) {

@@ -6,7 +6,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "dialects/MatrixOps.h"
-#include "passes/support/OpKinds.h"
+#include "passes/support/KeepConverged.h"
 #include "passes/warp/LaneMap.h"
 #include "passes/warp/Passes.h"
 #include "passes/warp/ThreadOrder.h"
@@ -241,6 +241,8 @@ bool reassignLanes(const Copy &C, Recomputer &Values, const Uniformity &Lanes) {
     return false;
   for (OpOperand *Input : Inputs)
     Input->set(Values.recompute(Input->get()));
+  for (OpOperand *Address : C.Addresses)
+    keepConverged(*Address->getOwner()->getBlock());
   return true;
 }
 

@@ -9,18 +9,16 @@ using namespace llvm;
 
 namespace forge::sim {
 
-/// A wave stalls rather than overflow a counter, of which none is wider.
-static constexpr unsigned MaxOutstanding = 63;
-
 void Scoreboard::start(const Chip &Gpu, unsigned Registers) {
   Arrivals.resize(2 * (ScalarSlots + Registers));
   LoadsWriteInOrder = Gpu.Family != Rdna4;
+  MaxLdsAccesses = Gpu.isCdna() ? 15 : MaxOutstanding;
   waitForAll();
 }
 
 Scoreboard::Ticket Scoreboard::issue(Counter Queue) {
   Ticket Taken = count(Queue);
-  wait(Queue, MaxOutstanding);
+  wait(Queue, Queue == LdsAccesses ? MaxLdsAccesses : MaxOutstanding);
   for (const RegisterUse &Use : Current->Uses) {
     if (!(Use.How & tag::Written))
       continue;

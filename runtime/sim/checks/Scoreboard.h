@@ -60,6 +60,10 @@ private:
   unsigned Awaited = 0;
   const Footprint *Current = nullptr;
   bool LoadsWriteInOrder = true;
+  /// A wave stalls rather than overflow a counter. They have 6 bits, but for
+  /// CDNA's lgkmcnt, which has 4.
+  static constexpr unsigned MaxOutstanding = 63;
+  unsigned MaxLdsAccesses = MaxOutstanding;
 };
 
 } // namespace forge::sim

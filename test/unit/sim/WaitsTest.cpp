@@ -45,6 +45,10 @@ TEST_P(Waits, LdsIsOverwrittenAfterABarrier) {
 
 INSTANTIATE_TEST_SUITE_P(Families, Waits, EachFamily, targetName);
 
+TEST(WaitsOnCdna3, AFullCounterStalls) {
+  expectWaitNeeded("gfx942", "fullCounter", "v10 is read while an LDS");
+}
+
 TEST(WaitsOnCdna3, LoadStraightToLds) {
   for (const char *Arch : {"gfx942", "gfx950"})
     expectWaitNeeded(Arch, "loadedToLds", "touches offset 0 of LDS");

@@ -48,6 +48,8 @@ EITHER(flatToLds, "flat_load_dword v10, %3\n", WAIT_LDS(0), WAIT_LOADS(0),
 EITHER(readAcrossBarrier, LDS_LOAD(v10), WAIT_LDS(0), "", BARRIER LDS_STORE)
 
 #ifdef __GFX9__
+EITHER(fullCounter, LDS_LOAD(v10) ".rept 14\n" LDS_STORE ".endr\n", LDS_STORE,
+       "", READ(v10))
 EITHER(storeAfterLoad, LOAD(v10) STORE, WAIT_LOADS(1), WAIT_LOADS(2), READ(v10))
 #else
 EITHER(storeAfterLoad, LOAD(v10) STORE, WAIT_LOADS(0),
