@@ -6,6 +6,7 @@
 #include "runtime/jit/DivergentLoops.h"
 #include "runtime/jit/ExpandHostAtomics.h"
 #include "runtime/jit/FencedAccesses.h"
+#include "runtime/jit/GatherPhis.h"
 #include "runtime/jit/KeepFenceWaits.h"
 #include "runtime/jit/MissedHazards.h"
 #include "runtime/jit/RecomputeLiveness.h"
@@ -38,6 +39,7 @@ static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
   AddAfter("amdgpu-atomic-optimizer", createExpandHostAtomics(Gpu));
   AddAfter("fix-irreducible", createMergeBackEdges());
   AddAfter("amdgpu-annotate-uniform", createScopeFencedAccesses());
+  AddAfter("detect-dead-lanes", createGatherPhis());
   if (Gpu.has(PackedFmaErratum))
     AddAfter("detect-dead-lanes", createAlignPackedFmas());
   AddAfter("detect-dead-lanes", createRecomputeLaneMasks());
