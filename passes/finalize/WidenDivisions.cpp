@@ -41,12 +41,11 @@ static bool mayGoWrong(Instruction &Division, const SimplifyQuery &Query) {
           !isKnownNonNegative(Divisor, Query));
 }
 
-/// The zero is in a scalar register, so that a uniform dividend stays so.
 static void hideRangeOfDividend(Instruction &Division) {
   IRBuilder<> B(&Division);
-  Value *Zero = B.CreateIntCast(
-      createEmptyAsm(B, B.getInt32Ty(), "=s,0", {B.getInt32(0)}),
-      Division.getType()->getScalarType(), isSigned(Division));
+  Value *Zero =
+      B.CreateIntCast(createHiddenZero(B), Division.getType()->getScalarType(),
+                      isSigned(Division));
   if (auto *Vector = dyn_cast<VectorType>(Division.getType()))
     Zero = B.CreateVectorSplat(Vector->getElementCount(), Zero);
   Division.setOperand(0, B.CreateOr(Division.getOperand(0), Zero));

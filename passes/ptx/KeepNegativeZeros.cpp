@@ -76,9 +76,7 @@ static void hideZeros(Function &F) {
       IRBuilder<> B(&I);
       Type *T = I.getType();
       Type *Bits = B.getIntNTy(T->getScalarSizeInBits());
-      Value *Zero = B.CreateZExtOrTrunc(
-          forge::createEmptyAsm(B, B.getInt32Ty(), "=s,0", B.getInt32(0)),
-          Bits);
+      Value *Zero = B.CreateZExtOrTrunc(forge::createHiddenZero(B), Bits);
       if (auto *Vector = dyn_cast<VectorType>(T))
         Zero = B.CreateVectorSplat(Vector->getElementCount(), Zero);
       Operand.set(B.CreateBitCast(

@@ -35,6 +35,12 @@ inline llvm::CallInst *createEmptyAsm(llvm::IRBuilderBase &B,
   return Call;
 }
 
+/// A 32-bit zero that LLVM cannot see. It is in a scalar register, so that what
+/// is uniform stays so.
+inline llvm::Value *createHiddenZero(llvm::IRBuilderBase &B) {
+  return createEmptyAsm(B, B.getInt32Ty(), "=s,0", B.getInt32(0));
+}
+
 /// \p Words again, which LLVM can neither see through nor move past a side
 /// effect.
 inline llvm::Value *createOrderedAsm(llvm::IRBuilderBase &B,

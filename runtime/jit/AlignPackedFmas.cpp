@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/jit/AlignPackedFmas.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "runtime/jit/MachinePass.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -72,25 +72,8 @@ static void alignBlock(MachineBasicBlock &Block) {
   }
 }
 
-namespace {
+static void alignFunction(MachineFunction &F) { for_each(F, alignBlock); }
 
-struct AlignPackedFmas : MachineFunctionPass {
-  static inline char ID;
-
-  AlignPackedFmas() : MachineFunctionPass(ID) {}
-  StringRef getPassName() const override { return "Align packed FMAs"; }
-
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.setPreservesCFG();
-    MachineFunctionPass::getAnalysisUsage(Usage);
-  }
-
-  bool runOnMachineFunction(MachineFunction &F) override {
-    for_each(F, alignBlock);
-    return true;
-  }
-};
-
-} // namespace
-
-Pass *forge::createAlignPackedFmas() { return new AlignPackedFmas; }
+Pass *forge::createAlignPackedFmas() {
+  return new MachinePass<alignFunction>("Align packed FMAs");
+}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/jit/MissedHazards.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "runtime/jit/MachinePass.h"
 #include "llvm/CodeGen/ScheduleHazardRecognizer.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSchedule.h"
@@ -168,37 +168,26 @@ private:
   SmallDenseMap<MachineBasicBlock *, int> Nearest;
 };
 
-struct FixMissedHazards : MachineFunctionPass {
-  static inline char ID;
-
-  FixMissedHazards() : MachineFunctionPass(ID) {}
-  StringRef getPassName() const override { return "Fix missed hazards"; }
-
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.setPreservesCFG();
-    MachineFunctionPass::getAnalysisUsage(Usage);
-  }
-
-  bool runOnMachineFunction(MachineFunction &F) override {
-    TargetSchedModel Model;
-    Model.init(&F.getSubtarget());
-    std::unique_ptr<ScheduleHazardRecognizer> Recognizer(
-        F.getSubtarget().getInstrInfo()->CreateTargetPostRAHazardRecognizer(F));
-    bool HasDoubles = any_of(F, [](MachineBasicBlock &Block) {
-      return any_of(Block.instrs(), isDoubleMfma);
-    });
-    for (MachineBasicBlock &Block : F) {
-      ShorterPaths(Block, *Recognizer).search(Block, 0, /*IsMissed=*/false);
-      for (MachineInstr &I : Block.instrs())
-        if (isMfma(I))
-          separateUnlikeMfmas(I, Model);
-        else if (HasDoubles && nameOf(I).starts_with("V_"))
-          delayOverwriteOfDoubles(I, Model);
-    }
-    return true;
-  }
-};
-
 } // namespace
 
-Pass *forge::createFixMissedHazards() { return new FixMissedHazards; }
+static void fixMissedHazards(MachineFunction &F) {
+  TargetSchedModel Model;
+  Model.init(&F.getSubtarget());
+  std::unique_ptr<ScheduleHazardRecognizer> Recognizer(
+      F.getSubtarget().getInstrInfo()->CreateTargetPostRAHazardRecognizer(F));
+  bool HasDoubles = any_of(F, [](MachineBasicBlock &Block) {
+    return any_of(Block.instrs(), isDoubleMfma);
+  });
+  for (MachineBasicBlock &Block : F) {
+    ShorterPaths(Block, *Recognizer).search(Block, 0, /*IsMissed=*/false);
+    for (MachineInstr &I : Block.instrs())
+      if (isMfma(I))
+        separateUnlikeMfmas(I, Model);
+      else if (HasDoubles && nameOf(I).starts_with("V_"))
+        delayOverwriteOfDoubles(I, Model);
+  }
+}
+
+Pass *forge::createFixMissedHazards() {
+  return new MachinePass<fixMissedHazards>("Fix missed hazards");
+}

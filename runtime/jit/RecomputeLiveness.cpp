@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/jit/RecomputeLiveness.h"
+#include "runtime/jit/MachinePass.h"
 #include "llvm/ADT/MapVector.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -64,26 +64,11 @@ static void defineDroppedParts(MachineBasicBlock &Block) {
   }
 }
 
-namespace {
+static void defineAllDroppedParts(MachineFunction &F) {
+  for_each(F, defineDroppedParts);
+}
 
 /// It works by not preserving the analysis.
-struct RecomputeLiveness : MachineFunctionPass {
-  static inline char ID;
-
-  RecomputeLiveness() : MachineFunctionPass(ID) {}
-  StringRef getPassName() const override { return "Recompute liveness"; }
-
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.setPreservesCFG();
-    MachineFunctionPass::getAnalysisUsage(Usage);
-  }
-
-  bool runOnMachineFunction(MachineFunction &F) override {
-    for_each(F, defineDroppedParts);
-    return true;
-  }
-};
-
-} // namespace
-
-Pass *forge::createRecomputeLiveness() { return new RecomputeLiveness; }
+Pass *forge::createRecomputeLiveness() {
+  return new MachinePass<defineAllDroppedParts>("Recompute liveness");
+}

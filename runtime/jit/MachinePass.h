@@ -1,0 +1,35 @@
+// A machine pass from a function that needs no analysis and keeps the CFG.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef FORGE_RUNTIME_JIT_MACHINEPASS_H
+#define FORGE_RUNTIME_JIT_MACHINEPASS_H
+
+#include "llvm/CodeGen/MachineFunctionPass.h"
+
+namespace forge {
+
+template <void (*Run)(llvm::MachineFunction &)>
+class MachinePass : public llvm::MachineFunctionPass {
+public:
+  explicit MachinePass(llvm::StringRef Name)
+      : MachineFunctionPass(ID), Name(Name) {}
+  llvm::StringRef getPassName() const override { return Name; }
+
+  void getAnalysisUsage(llvm::AnalysisUsage &Usage) const override {
+    Usage.setPreservesCFG();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(llvm::MachineFunction &F) override {
+    Run(F);
+    return true;
+  }
+
+private:
+  static inline char ID;
+  llvm::StringRef Name;
+};
+
+} // namespace forge
+
+#endif
