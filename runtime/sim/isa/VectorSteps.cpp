@@ -38,7 +38,10 @@ private:
   template <typename Fn>
   [[gnu::always_inline]] void map(const uint32_t *In, uint32_t *Out,
                                   Fn Change) {
-    // In and Out are the same or disjoint; a copy of eight lanes says so.
+    // In and Out are the same or disjoint; a copy of eight lanes says so. Only
+    // that copy is to be vectorised: the loop vectoriser's checks for overlap
+    // would be hoisted to where every instruction pays for them.
+#pragma clang loop vectorize(disable) unroll(disable)
     for (uint64_t First = 0; First < Lanes; First += 8) {
       uint32_t Group[8];
       std::memcpy(Group, In + First, sizeof(Group));
@@ -49,6 +52,7 @@ private:
   }
 
   [[gnu::always_inline]] void expand(uint64_t Mask, uint32_t *Out) {
+#pragma clang loop vectorize(disable) unroll(disable)
     for (uint64_t First = 0; First < Lanes; First += 8, Mask >>= 8)
       for (unsigned Lane = 0; Lane < 8; ++Lane)
         Out[First + Lane] = uint32_t(Mask) >> Lane & 1;
