@@ -5,12 +5,12 @@
 #include "runtime/core/jit/Source.h"
 #include "tools/WriteContainer.h"
 #include "tools/WriteFile.h"
+#include "tools/forge-cc/GccNames.h"
 #include "tools/forge-cc/HostCode.h"
 #include "tools/forge-cc/PrecompiledHeader.h"
 #include "tools/forge-cc/WarnOfUnsupported.h"
 #include "tools/forge-cc/interface/Reconcile.h"
 #include "tools/frontend/DeviceModule.h"
-#include "tools/frontend/Frontend.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Support/xxhash.h"
@@ -78,32 +78,35 @@ Error Compiler::precompileHeaders() {
   return Error::success();
 }
 
-/// One of the two passes over a CUDA file. Null under --dryrun.
-Expected<std::unique_ptr<Module>> Compiler::runFrontend(Arguments Command,
-                                                        const Input &Source,
-                                                        Interface &Device,
-                                                        LLVMContext &Context) {
-  // Both passes must give the file's static variables the same names, and no
-  // other file may.
-  SmallString<128> Path(Source.Name);
-  std::ignore = sys::fs::make_absolute(Path);
-  Path += Opts.Output + join(Opts.Common, " ");
-  append_values(Command, "-cuid=" + utohexstr(xxh3_64bits(Path)), "-c",
-                Source.Name);
-
+/// Null under --dryrun.
+Expected<std::unique_ptr<Module>>
+Compiler::runFrontend(ClangJob Job, const Input &Source, LLVMContext &Context) {
+  append_values(Job.Command, "-c", Source.Name);
   std::unique_ptr<Module> M;
   auto Run = [&](const Arguments &Whole) -> Error {
     Work.announce(Whole);
     if (Opts.DryRun)
       return Error::success();
-    M = compileToIR({.Command = Whole,
-                     .MakeConsumer = [&] { return createReconciler(Device); }},
-                    Context, errs());
+    Job.Command = Whole;
+    M = compileToIR(Job, Context, errs());
     return M ? Error::success() : make_error<ReportedError>();
   };
-  if (Error E = withDependencies(std::move(Command), Run))
+  if (Error E = withDependencies(Job.Command, Run))
     return E;
   return M;
+}
+
+/// One of the two passes over a CUDA file.
+ClangJob Compiler::cudaPass(Arguments Command, const Input &Source,
+                            Interface &Device) const {
+  // Both passes must give the file's static variables the same names, and no
+  // other file may.
+  SmallString<128> Path(Source.Name);
+  std::ignore = sys::fs::make_absolute(Path);
+  Path += Opts.Output + join(Opts.Common, " ");
+  Command.push_back("-cuid=" + utohexstr(xxh3_64bits(Path)));
+  return {.Command = std::move(Command),
+          .MakeConsumer = [&Device] { return createReconciler(Device); }};
 }
 
 Expected<DeviceCode> Compiler::compileDeviceCode(const Input &Source) {
@@ -116,7 +119,9 @@ Expected<DeviceCode> Compiler::compileDeviceCode(const Input &Source) {
   DeviceCode Code;
   LLVMContext Context;
   std::unique_ptr<Module> M;
-  if (Error E = runFrontend(Command, Source, Code.Symbols, Context).moveInto(M))
+  if (Error E =
+          runFrontend(cudaPass(Command, Source, Code.Symbols), Source, Context)
+              .moveInto(M))
     return E;
   if (Opts.DryRun)
     return Code;
@@ -166,35 +171,54 @@ Error Compiler::writeModule(const Input &Source, const std::string &Output) {
   return writeFile(Output, Bytes);
 }
 
+Error Compiler::makeObject(ClangJob Job, const Input &Source,
+                           const std::string &Object,
+                           function_ref<Error(Module &)> Edit) {
+  // The front end writes nothing there, but names side files after it.
+  append_values(Job.Command, "-o", Object);
+  // Under nvcc, names are those of the host compiler.
+  if (!sys::path::filename(Opts.HostCompiler).contains("clang"))
+    Job.Finish = useGccNames;
+  LLVMContext Context;
+  std::unique_ptr<Module> M;
+  if (Error E = runFrontend(std::move(Job), Source, Context).moveInto(M))
+    return E;
+
+  std::string Path = Work.temporary("host.bc");
+  if (!Opts.DryRun) {
+    if (Error E = Edit(*M))
+      return E;
+    if (Error E = writeFile(Path, toBitcode(*M)))
+      return E;
+  }
+  Arguments Command = Clang.hostBackEnd();
+  append_values(Command, "-c", Path);
+  return Work.produce(Command, Object);
+}
+
 Error Compiler::compileHostCode(const Input &Source, DeviceCode &Code,
                                 const std::string &Object) {
   Arguments Command = Clang.hostCode(Language::Cuda);
   usePrecompiledHeader(Command, Clang);
   if (Error E = embed(Code, Command))
     return E;
-  // The front end writes nothing there, but names side files after it.
-  append_values(Command, "-o", Object);
-  LLVMContext Context;
-  std::unique_ptr<Module> M;
-  if (Error E = runFrontend(Command, Source, Code.Symbols, Context).moveInto(M))
-    return E;
-
-  std::string Path = Work.temporary("host.bc");
-  if (!Opts.DryRun) {
-    if (Error E = rewriteHostCode(*M))
+  auto Edit = [&](Module &M) -> Error {
+    if (Error E = rewriteHostCode(M))
       return E;
     if (Opts.Relocatable)
       mirrorDeviceSymbols(
-          *cantFail(parseBitcodeFile({Code.Bitcode, ""}, Context)), *M);
-    if (Error E = writeFile(Path, toBitcode(*M)))
-      return E;
-  }
-  Command = Clang.hostBackEnd();
-  append_values(Command, "-c", Path);
-  return Work.produce(Command, Object);
+          *cantFail(parseBitcodeFile({Code.Bitcode, ""}, M.getContext())), M);
+    return Error::success();
+  };
+  return makeObject(cudaPass(Command, Source, Code.Symbols), Source, Object,
+                    Edit);
 }
 
 Error Compiler::compile(const Input &Source, const std::string &Object) {
+  // In this process, so that its names are those that CUDA files use.
+  if (Source.Kind == Language::Cxx && Opts.HostCompiler.empty())
+    return makeObject({.Command = Clang.hostCode(Source.Kind)}, Source, Object,
+                      [](Module &) { return Error::success(); });
   if (Source.Kind != Language::Cuda) {
     Arguments Command = Clang.hostCode(Source.Kind);
     append_values(Command, "-c", Source.Name);

@@ -7,7 +7,7 @@
 #include "tools/forge-cc/Workspace.h"
 #include "tools/forge-cc/interface/Interface.h"
 #include "tools/frontend/Commands.h"
-#include "llvm/IR/Module.h"
+#include "tools/frontend/Frontend.h"
 
 namespace forge::cc {
 
@@ -38,8 +38,12 @@ private:
                    llvm::function_ref<llvm::Error(const Arguments &)> Run);
   llvm::Error runTool(Arguments Command, const std::string &Output);
   llvm::Expected<std::unique_ptr<llvm::Module>>
-  runFrontend(Arguments Command, const Input &Source, Interface &Device,
-              llvm::LLVMContext &Context);
+  runFrontend(ClangJob Job, const Input &Source, llvm::LLVMContext &Context);
+  ClangJob cudaPass(Arguments Command, const Input &Source,
+                    Interface &Device) const;
+  llvm::Error makeObject(ClangJob Job, const Input &Source,
+                         const std::string &Object,
+                         llvm::function_ref<llvm::Error(llvm::Module &)> Edit);
   llvm::Error warnOfUnsupported(const DeviceCode &Code, const Input &Source);
   std::string container(const DeviceCode &Code) const;
   llvm::Error embed(const DeviceCode &Code, Arguments &Command);

@@ -45,7 +45,7 @@ Arguments Commands::cuda() const {
       "-fno-strict-return", "-Xclang", "-fcuda-allow-variadic-functions",
       "-Wno-c++11-narrowing", "-Wno-register", "-Wno-cuda-compat",
       "-Wno-unknown-pragmas", "-Wno-invalid-constexpr",
-      "-Wno-vla-cxx-extension",
+      "-Wno-vla-cxx-extension", "-Wno-expansion-to-defined",
       "-Wno-missing-template-arg-list-after-template-kw",
       "-Wno-unknown-warning-option", "-Wno-unused-command-line-argument"};
   auto DefineOnDevice = [&](StringRef Macro) {

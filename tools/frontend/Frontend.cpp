@@ -38,10 +38,12 @@ private:
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(CompilerInstance &Clang,
                                                         StringRef) final {
-    respellSources(Clang.getPreprocessor());
-    Templates.applyTo(Clang);
     Consumers All;
-    All.push_back(createBuiltinNameResolver());
+    if (Clang.getLangOpts().CUDA) {
+      respellSources(Clang.getPreprocessor());
+      All.push_back(createBuiltinNameResolver());
+    }
+    Templates.applyTo(Clang);
     addConsumers(Clang, All);
     return std::make_unique<clang::MultiplexConsumer>(std::move(All));
   }
@@ -67,9 +69,12 @@ private:
             ? setUpCoverage(Clang.getPreprocessor())
             : nullptr);
     All.emplace_back(Generator);
-    All.push_back(createWrongSideChecker(Clang, *Generator));
+    if (Clang.getLangOpts().CUDA)
+      All.push_back(createWrongSideChecker(Clang, *Generator));
   }
   void EndSourceFileAction() override {
+    if (Job.Finish && Generator->GetModule())
+      Job.Finish(*Generator);
     Result.reset(Generator->ReleaseModule());
   }
 
@@ -170,7 +175,7 @@ parseCommand(const ClangJob &Job, raw_ostream &Log) {
   if (!Log.colors_enabled())
     Invocation->getDiagnosticOpts().ShowColors = false;
   if (auto &Options = Invocation->getPreprocessorOpts();
-      !Options.ImplicitPCHInclude.empty()) {
+      Invocation->getLangOpts().CUDA && !Options.ImplicitPCHInclude.empty()) {
     Options.Includes.erase(Options.Includes.begin());
     Options.DisablePCHOrModuleValidation =
         clang::DisableValidationForModuleKind::PCH;

@@ -10,6 +10,7 @@
 
 namespace clang {
 class ASTConsumer;
+class CodeGenerator;
 } // namespace clang
 
 namespace forge::cc {
@@ -21,6 +22,8 @@ struct ClangJob {
       llvm::vfs::createPhysicalFileSystem();
   /// If set, makes a consumer that sees the AST before code generation does.
   std::function<std::unique_ptr<clang::ASTConsumer>()> MakeConsumer;
+  /// If set, edits the finished module while the AST is still there.
+  std::function<void(clang::CodeGenerator &)> Finish;
 };
 
 /// Unoptimised IR, or null after an error.

@@ -31,8 +31,6 @@ def importing(cpp_extension: Any) -> Iterator[None]:
     cpp_extension.CUDA_HOME = str(TOOLKIT)
     # It compares nvcc's release with PyTorch's, and with the host compiler's.
     cpp_extension._check_cuda_version = lambda *_: None
-    # GCC built PyTorch, and since 18 clang mangles const_data_ptr<T> differently.
-    cpp_extension.COMMON_NVCC_FLAGS.append("-Xcompiler=-fclang-abi-compat=17")
     # conda's PyTorch looks for CUDA's headers only in its environment.
     extend(cpp_extension, "include_paths", lambda _: [str(TOOLKIT / "include")])
     if torch.version.hip is None:
