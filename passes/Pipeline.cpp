@@ -40,6 +40,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"unswitch-guards", unswitchGuards, "Move a bounds check out of a loop of warp operations", Optimization},
       {"choose-fused-products", chooseFusedProducts, "In a sum of two products, fuse the one that nvcc would"},
       {"link-device-library", linkDeviceLibrary, "Supply printf, assert, malloc, free and bulk copies"},
+      {"eliminate-recursion", eliminateRecursion, "Turn recursion in which threads may wait, meet or never return into a loop with its own stack"},
       {"split-aggregates", splitAggregates, "Give each field of a struct its own phi or select"},
       {"recover-shared-pointers", recoverSharedPointers, "Turn 32-bit shared addresses back into pointers", Optimization},
       {"report-unsupported", reportUnsupported, "Report the unsupported constructs that the kernel reaches", Check},

@@ -40,16 +40,10 @@ static uint64_t bytesForOneCall(const Module &M) {
   return SavedRegisterBytes + Recursive + Others;
 }
 
-static Value *bytesInUse(IRBuilder<> &B, const forge::Target &Gpu) {
-  Value *Top = B.CreatePtrToInt(B.CreateStackSave(), B.getInt64Ty());
-  // See DynamicAllocas.h.
-  return hasFlatScratch(Gpu) ? B.CreateMul(Top, B.getInt64(Gpu.WaveSize)) : Top;
-}
-
 static void requireRoom(IRBuilder<> &B, Value *Bytes,
                         const forge::Target &Gpu) {
-  Value *Needed =
-      B.CreateBinaryIntrinsic(Intrinsic::uadd_sat, bytesInUse(B, Gpu), Bytes);
+  Value *Needed = B.CreateBinaryIntrinsic(Intrinsic::uadd_sat,
+                                          stackBytesInUse(B, Gpu), Bytes);
   Value *Limit =
       B.CreateZExt(readHidden(B, Hidden::StackBytes), B.getInt64Ty());
   startUnlikelyBlock(B, B.CreateICmpUGT(Needed, Limit));

@@ -16,6 +16,11 @@ bool forge::hasFlatScratch(const Target &Gpu) {
       "+architected-flat-scratch");
 }
 
+Value *forge::stackBytesInUse(IRBuilder<> &B, const Target &Gpu) {
+  Value *Top = B.CreatePtrToInt(B.CreateStackSave(), B.getInt64Ty());
+  return hasFlatScratch(Gpu) ? B.CreateMul(Top, B.getInt64(Gpu.WaveSize)) : Top;
+}
+
 uint64_t forge::dynamicAllocaPadding(const Target &Gpu, uint64_t Alignment) {
   constexpr uint64_t StackAlignment = 16;
   return (StackAlignment + Alignment) *

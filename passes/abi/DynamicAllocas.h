@@ -8,10 +8,14 @@
 #define FORGE_PASSES_ABI_DYNAMICALLOCAS_H
 
 #include "passes/target/Targets.h"
+#include "llvm/IR/IRBuilder.h"
 
 namespace forge {
 
 bool hasFlatScratch(const Target &Gpu);
+
+/// A lane's, as an i64.
+llvm::Value *stackBytesInUse(llvm::IRBuilder<> &B, const Target &Gpu);
 
 /// The most that an alloca takes beyond its size, after fix-dynamic-allocas.
 uint64_t dynamicAllocaPadding(const Target &Gpu, uint64_t Alignment);

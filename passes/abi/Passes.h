@@ -11,6 +11,7 @@ namespace forge {
 /// Runs before the warp passes, so that their rules cover the library's code.
 void linkDeviceLibrary(llvm::Module &M);
 
+void eliminateRecursion(llvm::Module &M);
 /// Tells schedule-lanes which loops could keep a lane from its trap.
 void markEndlessLoops(llvm::Module &M);
 

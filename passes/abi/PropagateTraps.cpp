@@ -55,32 +55,23 @@ static bool isPollMark(const Instruction &I) {
   return match(&I, m_Intrinsic<LoopMark>());
 }
 
-static bool contains(const Loop &L, bool (*IsWanted)(const Instruction &)) {
-  return any_of(L.blocks(),
-                [&](BasicBlock *Block) { return any_of(*Block, IsWanted); });
-}
-
 static bool polls(const Loop &L) { return contains(L, isPollMark); }
 
 static bool waitsForOtherKernel(const Instruction &I) {
   return isPollMark(I) && !match(I.getOperand(0), m_Zero());
 }
 
-static bool canBeInterrupted(const Function &F) {
-  return !F.isDeclaration() && !F.hasFnAttribute(RunsToEndAttribute);
-}
-
 /// The loops that could outlast another kernel's trap for ever. One that polls
 /// only shared memory waits for its own block.
-static SmallVector<Loop *, 4> findEndlessLoops(Function &F,
-                                               LLVMPasses &Analyses) {
-  ScalarEvolution &Evolution = Analyses.get<ScalarEvolutionAnalysis>(F);
-  return filter_to_vector<4>(
-      Analyses.get<LoopAnalysis>(F).getLoopsInPreorder(), [&](Loop *L) {
-        return contains(*L, waitsForOtherKernel) ||
-               (!(L->isInnermost() && polls(*L)) &&
-                howLoopEnds(*L, Evolution) == LoopEnd::MayNever);
-      });
+static DenseSet<Loop *> findEndlessLoops(Module &M, LLVMPasses &Analyses) {
+  DenseSet<Loop *> Endless;
+  for (Function &F : make_filter_range(M, canBeInterrupted))
+    for (Loop *L : Analyses.get<LoopAnalysis>(F).getLoopsInPreorder())
+      if (contains(*L, waitsForOtherKernel) ||
+          (!(L->isInnermost() && polls(*L)) &&
+           howLoopEnds(*L, Analyses) == LoopEnd::MayNever))
+        Endless.insert(L);
+  return Endless;
 }
 
 /// True in every \p Period-th iteration.
@@ -96,15 +87,15 @@ static Instruction *createTimer(const Loop &L, unsigned Period) {
 }
 
 static void watchLoopsAndBarriers(Function &F, Hidden State,
+                                  const DenseSet<Loop *> &Endless,
                                   LLVMPasses &Analyses) {
   LoopInfo &Loops = Analyses.get<LoopAnalysis>(F);
   ScalarEvolution &Evolution = Analyses.get<ScalarEvolutionAnalysis>(F);
-  SmallVector<Loop *, 4> Watched = Loops.getLoopsInPreorder(),
-                         Endless = findEndlessLoops(F, Analyses);
+  SmallVector<Loop *, 4> Watched = Loops.getLoopsInPreorder();
   erase_if(Watched, [&](Loop *L) {
     unsigned Most = Evolution.getSmallConstantMaxTripCount(L);
     return (Most && Most <= ShortLoopIterations) ||
-           (State != Hidden::Trap && !polls(*L) && !is_contained(Endless, L));
+           (State != Hidden::Trap && !polls(*L) && !Endless.contains(L));
   });
   SmallVector<Instruction *> Timers = map_to_vector(Watched, [](Loop *L) {
     return createTimer(*L, L->isInnermost() && !polls(*L) ? HotLoopPeriod
@@ -126,14 +117,14 @@ static void watchLoopsAndBarriers(Function &F, Hidden State,
 void forge::propagateTraps(Module &M) {
   Function &Kernel = getKernel(M);
   LLVMPasses Analyses(M);
-  auto Functions = make_filter_range(M, canBeInterrupted);
   bool CanTrap = hasHiddenArgument(Kernel, Hidden::Trap);
   Hidden State = CanTrap ? Hidden::Trap : Hidden::EarlierTrap;
-  if (CanTrap || any_of(Functions, [&](Function &F) {
-        return !findEndlessLoops(F, Analyses).empty();
-      }))
-    for (Function &F : Functions)
-      watchLoopsAndBarriers(F, State, Analyses);
+  DenseSet<Loop *> Endless;
+  if (!CanTrap)
+    Endless = findEndlessLoops(M, Analyses);
+  if (CanTrap || !Endless.empty())
+    for (Function &F : make_filter_range(M, canBeInterrupted))
+      watchLoopsAndBarriers(F, State, Endless, Analyses);
   if (CanTrap || getConfig(M).BehindTrap) {
     IRBuilder<> B(&*afterStaticAllocas(Kernel));
     endWaveIfTrapped(

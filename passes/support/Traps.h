@@ -12,6 +12,10 @@ namespace forge {
 /// Marks a function that no other wave's trap interrupts.
 constexpr llvm::StringLiteral RunsToEndAttribute = "forge.runs-to-end";
 
+/// The element type of the alloca that holds eliminate-recursion's frames.
+/// Their arrays start as zero, so twins agree without all of it being filled.
+constexpr llvm::StringLiteral CallStackTypeName = "forge.call.stack";
+
 enum class LoopEnd : uint8_t {
   Known,
   /// It has no side effect, so C++ lets the compiler assume that it ends.

@@ -87,8 +87,9 @@ static void stripFunction(Function &F) {
   for (Attribute::AttrKind Kind :
        {Attribute::OptimizeNone, Attribute::AlwaysInline,
         Attribute::OptimizeForSize, Attribute::MinSize, Attribute::Memory,
-        Attribute::NoSync, Attribute::UWTable, Attribute::StackProtect,
-        Attribute::StackProtectStrong, Attribute::StackProtectReq})
+        Attribute::NoRecurse, Attribute::NoSync, Attribute::UWTable,
+        Attribute::StackProtect, Attribute::StackProtectStrong,
+        Attribute::StackProtectReq})
     Stale.addAttribute(Kind);
   // -O0 marks every function so.
   if (F.hasOptNone())

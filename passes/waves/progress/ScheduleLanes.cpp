@@ -206,6 +206,10 @@ void unifyReturns(LLVM::LLVMFuncOp Function) {
   }
 }
 
+/// Any other has become part of the kernel, if a lane may have to yield in it.
+constexpr llvm::StringLiteral KeptCall =
+    "a function with variable arguments or another -ftz";
+
 /// A lock could be taken here and released by a caller, where no lane can
 /// yield.
 void refuseWaiting(LLVM::LLVMFuncOp Function) {
@@ -220,8 +224,7 @@ void refuseWaiting(LLVM::LLVMFuncOp Function) {
   for (Operation *Op : Waiting)
     Op->emitError(isa<WaitOp>(Op) ? "a barrier of some of the block's warps"
                                   : "a loop that waits for another thread")
-        << " is not supported in a function that is recursive or called "
-           "through a pointer";
+        << " is not supported in " << KeptCall;
 }
 
 void reportHazard(const Hazard &H) {
@@ -234,8 +237,7 @@ void reportHazard(const Hazard &H) {
       "this loop may never end, while other lanes of its wave could trap"};
   if (callsUserFunction(H.Where) && H.Cause != Hazard::Waiting)
     emitError(H.Where->getLoc())
-        << "threads that have diverged cannot meet inside a function that is "
-           "recursive or called through a pointer";
+        << "threads that have diverged cannot meet inside " << KeptCall;
   else
     emitRemark(H.Where->getLoc())
         << "independent thread scheduling: " << Reasons[H.Cause];

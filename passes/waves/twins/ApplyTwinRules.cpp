@@ -3,6 +3,7 @@
 
 #include "dialects/MatrixOps.h"
 #include "passes/analysis/lanes/LaneValue.h"
+#include "passes/support/Traps.h"
 #include "passes/support/WaveBuilder.h"
 #include "passes/waves/Passes.h"
 
@@ -122,6 +123,10 @@ void keepFirstTwinsValue(LoadOp Load) {
 }
 
 void zeroFill(AllocaOp Alloca) {
+  if (auto Element = dyn_cast<LLVMStructType>(Alloca.getElemType());
+      Element && Element.isIdentified() &&
+      Element.getName().starts_with(CallStackTypeName))
+    return;
   WaveBuilder B(Alloca->getNextNode());
   uint64_t Bytes =
       DataLayout::closest(Alloca).getTypeSize(Alloca.getElemType());

@@ -167,11 +167,11 @@ llvm.func amdgpu_kernelcc @loopOfWholeWarps(%rows: i32) {
 
 llvm.func internal @descend(%flag: !llvm.ptr<3>, %old: i64) {
   // expected-remark@+2 {{this may wait for other lanes}}
-  // expected-error@+1 {{a barrier of some of the block's warps is not supported in a function that is recursive}}
+  // expected-error@+1 {{a barrier of some of the block's warps is not supported in a function with variable arguments or another -ftz}}
   %new = forge.wait %flag while %old in %old
   llvm.br ^poll
 ^poll:
-  // expected-error@+1 {{a loop that waits for another thread is not supported in a function that is recursive}}
+  // expected-error@+1 {{a loop that waits for another thread is not supported in a function with variable arguments or another -ftz}}
   %done = llvm.load volatile %flag : !llvm.ptr<3> -> i1
   llvm.cond_br %done, ^deeper, ^poll
 ^deeper:

@@ -172,6 +172,34 @@ __global__ void loopInRecursion(int *Out, int Step) {
   Out[0] = spin(Out[1] + 2, Step) | 1;
 }
 
+__device__ int serve(int *Out, int Depth, int Step) {
+  if (Depth)
+    return serve(Out, Depth - 1, Step) % 7;
+  for (int I = 0; I < threadIdx.x % 32; I += Step)
+    atomicAdd(Out + 2, 1);
+  return Out[3];
+}
+
+// Only the first lane of each warp returns.
+__global__ void failAfterReturn(int *Out, int Step) {
+  assert(serve(Out, Out[1] + 2, Step) > Step);
+  Out[0] = 1;
+}
+
+// The compare-and-swap does not decide when the loop ends.
+__global__ void failPastSwaps(int *Out, int Step) {
+  for (int I = 0; I < threadIdx.x % 32; I += Step)
+    atomicCAS(Out + 2, I, 1);
+  assert(Step > 0);
+}
+
+// The counter wraps past its bound.
+__global__ void failPastWrap(int *Out, int Step) {
+  for (unsigned I = 0; I < Step - threadIdx.x % 32; I += 1 << 16)
+    atomicAdd(Out + 2, 1);
+  assert(Step > 0);
+}
+
 // The last block starts only when most of the others have ended.
 __global__ void failAllButLast(int *Out, int Step) {
   if (blockIdx.x < gridDim.x - 1 && Step == 0)
@@ -260,6 +288,9 @@ int main() {
   expectEnd("dieHoldingLock", dieHoldingLock, 1);
   expectEnd("missBarrier", missBarrier, 1);
   expectEnd("loopInRecursion", loopInRecursion, 1);
+  expectEnd("failAfterReturn", failAfterReturn, 1);
+  expectEnd("failPastSwaps", failPastSwaps, 1);
+  expectEnd("failPastWrap", failPastWrap, 1);
   expectEnd("failAllButLast", failAllButLast, 500, cudaErrorLaunchFailure);
   queueBehind(true);
   queueBehind(false);
