@@ -176,6 +176,9 @@ Comgr::Comgr() : Library(dlopen("libamd_comgr.so.2", RTLD_LAZY | RTLD_LOCAL)) {
     Problem = dlerror();
     return;
   }
+  // Otherwise it seems to know no ISA, and so LLD links.
+  if (!detachFromRand(Library))
+    return;
   const char *Name = nullptr;
   while (!COMGR(get_isa_name)(Isas.size(), &Name))
     Isas.emplace_back(Name);
@@ -233,7 +236,6 @@ forge::linkCodeObject(StringRef Object, const forge::Target &Gpu, Linker With) {
   auto RestoreStack = make_scope_exit([&] { sigaltstack(&Hosts, nullptr); });
   if (With == Linker::Lld || !temporaryFolderSuitsComgr(Object.size()))
     return linkWithLld(Object);
-  PrivateRandomState Random;
   const Comgr &Library = Comgr::get();
   if (Error E = Library.status())
     return std::move(E);

@@ -7,21 +7,12 @@
 #ifndef FORGE_RUNTIME_CORE_JIT_RANDOMSTATE_H
 #define FORGE_RUNTIME_CORE_JIT_RANDOMSTATE_H
 
-#include <mutex>
-
 namespace forge {
 
-/// While this lives, rand() has a state of Forge's own. It is for comgr's LLVM,
-/// whose calls the linker cannot redirect.
-class PrivateRandomState {
-public:
-  PrivateRandomState();
-  ~PrivateRandomState();
-
-private:
-  std::lock_guard<std::mutex> Guard;
-  char *Programs;
-};
+/// Binds srand and rand to functions of Forge's in \p Library, a handle from
+/// dlopen, and in the LLVM that it uses. Swapping the C library's state instead
+/// would affect the program's other threads. Returns false if it cannot.
+bool detachFromRand(void *Library);
 
 } // namespace forge
 
