@@ -56,10 +56,14 @@ static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
   if (Gpu.has(PackedFmaErratum))
     AddAfter("detect-dead-lanes", createAlignPackedFmas());
   AddAfter("detect-dead-lanes", createRecomputeLaneMasks());
+  if (Gpu.isRdna() && Gpu.WaveSize == 64)
+    AddAfter("detect-dead-lanes", createSeparateMasksFromOperands());
   AddAfter("register-coalescer", createRecomputeLiveness());
   AddAfter("rename-independent-subregs", createScheduleMmaLoops());
   AddAfter("si-memory-legalizer", createKeepFenceWaits());
   AddAfter("post-RA-hazard-rec", createFixMissedHazards());
+  if (Gpu.Generation == RDNA3 && Gpu.WaveSize == 64)
+    AddAfter("post-RA-hazard-rec", createWaitAfterMaskWrites());
   AddAfter("post-RA-hazard-rec", createMeasureSpillShare());
   // It would move a prefetch down to its use, and an MMA past its wait.
   Config->disablePass(&MachineSinkingLegacyID);

@@ -44,6 +44,8 @@ llvm::Pass *createRecomputeLiveness();
 llvm::Pass *createScheduleMmaLoops();
 llvm::Pass *createKeepFenceWaits();
 llvm::Pass *createFixMissedHazards();
+llvm::Pass *createSeparateMasksFromOperands();
+llvm::Pass *createWaitAfterMaskWrites();
 
 } // namespace forge
 

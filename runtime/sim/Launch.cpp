@@ -294,6 +294,7 @@ void Launch::start(Block &B, uint64_t Number) const {
     W.Waits.start(Code.Gpu, Kernel.VectorRegisters);
     W.Departures.clear();
     W.Recent.clear();
+    W.ScalarWrites = {};
 
     size_t Variant = Number * WavesPerBlock + Index;
     W.Vectors.resize(Kernel.VectorRegisters);

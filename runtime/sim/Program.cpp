@@ -134,6 +134,8 @@ const Instruction &Program::decodeAt(uint64_t Pc) {
           : "these bytes are no instruction";
   if (!Problem.empty())
     makeFault(I, std::move(Problem));
+  else
+    I.OnScalars = {I.Touches, support::endian::read32le(Bytes.data()), Gpu};
   Known[Word].store(&I, std::memory_order_release);
   return I;
 }

@@ -139,7 +139,8 @@ void Worker::runTurn(Wave &W, unsigned Instructions) {
     Pc = W.Pc;
     const Instruction &I = Code.at(Pc);
     W.Pc = Pc + I.Size;
-    if (W.Waits.admit(W, I.Touches) && Code.Hazards.admit(W, I))
+    if (W.Waits.admit(W, I.Touches) && Code.Hazards.admit(W, I) &&
+        W.ScalarWrites.admit(W, I.OnScalars))
       I.Run(W);
     if (W.Profile)
       W.Profile->count(W, I, Pc);

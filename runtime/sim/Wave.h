@@ -7,6 +7,7 @@
 #include "runtime/device/Device.h"
 #include "runtime/sim/checks/LdsInFlight.h"
 #include "runtime/sim/checks/RecentInstructions.h"
+#include "runtime/sim/checks/ScalarHazards.h"
 #include "runtime/sim/checks/Scoreboard.h"
 #include "runtime/sim/chip/Chip.h"
 #include "runtime/sim/memory/AddressSpace.h"
@@ -103,6 +104,7 @@ struct Wave {
   } LastLdsLoad;
   std::deque<Departure> Departures;
   RecentInstructions Recent;
+  ScalarHazards ScalarWrites;
 
   RegionCache *Regions = nullptr;
   Caches *Cached = nullptr;

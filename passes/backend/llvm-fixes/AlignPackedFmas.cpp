@@ -57,8 +57,7 @@ static void alignBlock(MachineBasicBlock &Block) {
                  F.getRegInfo().isReserved(Def.getReg());
         }))
       Moved.clear();
-    if (F.getSubtarget().getInstrInfo()->getName(I.getOpcode()) !=
-        "V_PK_FMA_F32")
+    if (forge::opcodeName(I) != "V_PK_FMA_F32")
       continue;
     for (unsigned Index : {2, 4, 6}) {
       MachineOperand &Source = I.getOperand(Index),

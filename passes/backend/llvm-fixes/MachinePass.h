@@ -5,8 +5,14 @@
 #define FORGE_PASSES_BACKEND_LLVM_FIXES_MACHINEPASS_H
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 
 namespace forge {
+
+/// LLVM does not install AMDGPU's list of opcodes.
+inline llvm::StringRef opcodeName(const llvm::MachineInstr &I) {
+  return I.getMF()->getSubtarget().getInstrInfo()->getName(I.getOpcode());
+}
 
 template <void (*Run)(llvm::MachineFunction &)>
 class MachinePass : public llvm::MachineFunctionPass {

@@ -15,31 +15,27 @@
 #include "llvm/CodeGen/TargetSchedule.h"
 
 using namespace llvm;
+using namespace forge;
 
 constexpr int LongestHazard = 20;
 
-/// By name, since LLVM does not install AMDGPU's list of opcodes.
-static StringRef nameOf(const MachineInstr &I) {
-  return I.getMF()->getSubtarget().getInstrInfo()->getName(I.getOpcode());
-}
-
 static bool isMfma(const MachineInstr &I) {
-  return nameOf(I).starts_with("V_MFMA_");
+  return opcodeName(I).starts_with("V_MFMA_");
 }
 
 static bool isDoubleMfma(const MachineInstr &I) {
-  return nameOf(I).starts_with("V_MFMA_F64");
+  return opcodeName(I).starts_with("V_MFMA_F64");
 }
 
 /// Without the lower-case suffixes, which say where the registers are.
 static StringRef instructionOf(const MachineInstr &Mfma) {
-  return nameOf(Mfma).take_until(isLower).rtrim('_');
+  return opcodeName(Mfma).take_until(isLower).rtrim('_');
 }
 
 static int waitStatesOf(const MachineInstr &I) {
   if (I.isMetaInstruction() || I.isBundle() || I.isInlineAsm())
     return 0;
-  return nameOf(I) == "S_NOP" ? I.getOperand(0).getImm() + 1 : 1;
+  return opcodeName(I) == "S_NOP" ? I.getOperand(0).getImm() + 1 : 1;
 }
 
 static void addWaitStates(MachineInstr &Before, unsigned Count) {
@@ -191,7 +187,7 @@ static void fixMissedHazards(MachineFunction &F) {
     for (MachineInstr &I : Block.instrs())
       if (isMfma(I))
         separateUnlikeMfmas(I, Model);
-      else if (HasDoubles && nameOf(I).starts_with("V_"))
+      else if (HasDoubles && opcodeName(I).starts_with("V_"))
         delayOverwriteOfDoubles(I, Model);
   }
 }

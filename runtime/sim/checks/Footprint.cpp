@@ -47,7 +47,7 @@ static Tags kindOf(const Statement &S) {
     return tag::Memory | tag::DrainsValu |
            (Unit == "ds" ? tag::Lds : tag::Vmem);
   // The field va_vdst is 0.
-  if (Name == "waitcnt_depctr" && !(S.FirstWord & 0xf000))
+  if (listHas("waitcnt_depctr wait_alu", Name) && !(S.FirstWord & 0xf000))
     return tag::DrainsValu;
   return listHas("load memtime memrealtime sendmsg", Name.split('_').first)
              ? tag::Smem

@@ -70,6 +70,8 @@ enum : Tags {
   AccWrite = 1ull << 38,
   /// Waits until the vector ALU has written all its results.
   DrainsValu = 1ull << 39,
+  /// Writes EXEC, which is none of its operands.
+  SetsExec = 1ull << 40,
 };
 } // namespace tag
 

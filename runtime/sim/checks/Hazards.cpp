@@ -1,5 +1,5 @@
 // The tables "Required Software-inserted Wait States" and "Required NOPs" of
-// the CDNA manuals, and the hazards of RDNA in wave32.
+// the CDNA manuals, and the hazards of RDNA that end with distance.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/sim/checks/Hazards.h"
@@ -166,6 +166,68 @@ static int waitStatesNeeded(const Chip &Gpu, Access First, Access Second,
   return Needed;
 }
 
+static bool writes(const Footprint &Touches, const RegisterUse &Register) {
+  return any_of(Touches.Uses, [&](const RegisterUse &Use) {
+    return Use.How & Written && Use.overlaps(Register);
+  });
+}
+
+/// "Wave64 Destination Restrictions": the first half of the wave writes its
+/// bits of a lane mask before the second has read its operands.
+static bool checkSecondPass(Wave &W, const Footprint &Touches) {
+  for (const RegisterUse &Mask : Touches.Uses)
+    for (const RegisterUse &Source : Touches.Uses)
+      if (hasAll(Mask.How, ValuWrite | Sgpr) && Mask.Count == 2 &&
+          Source.How & tag::Value && Source.First == Mask.First) {
+        W.fault(Failure::LaunchFailure,
+                formatv("hazard: the first half of the wave overwrites {0}, "
+                        "which the second half reads",
+                        W.registerName(Mask.First)));
+        return false;
+      }
+  return true;
+}
+
+/// RDNA 3's wave64 cannot forward two results between which the scalar ALU
+/// changed EXEC. The distances are those of LLVM's and Mesa's notes.
+static bool checkPartialForwarding(Wave &W) {
+  constexpr int MostBetweenWrites = 2, MostBeforeUse = 4;
+  const RegisterUse WholeExec = {sim::Exec, 2, 0};
+  auto Sources = filter_to_vector(W.Recent[0].Touches.Uses, [](auto &Use) {
+    return hasAll(Use.How, ValuUse | Read);
+  });
+  bool SawNewer = false, SawExec = false;
+  int Room = MostBeforeUse;
+  for (unsigned Age = 1; Age < W.Recent.size() && Room >= 0; ++Age) {
+    const Footprint &Earlier = W.Recent[Age].Touches;
+    if (Earlier.Kind & tag::DrainsValu)
+      break;
+    if (!(Earlier.Kind & Valu)) {
+      SawExec |=
+          SawNewer && (Earlier.Kind & SetsExec || writes(Earlier, WholeExec));
+      continue;
+    }
+    --Room;
+    auto IsWritten = [&](const RegisterUse &Use) {
+      return writes(Earlier, Use);
+    };
+    auto *Source = find_if(Sources, IsWritten);
+    if (Source == Sources.end())
+      continue;
+    if (SawExec) {
+      W.fault(Failure::LaunchFailure,
+              formatv("hazard: {0} needs a wait for va_vdst after '{1}', since "
+                      "EXEC changed before another operand was written",
+                      W.registerName(Source->First), W.Recent[Age].Text));
+      return false;
+    }
+    erase_if(Sources, IsWritten);
+    if (!std::exchange(SawNewer, true))
+      Room = MostBetweenWrites;
+  }
+  return true;
+}
+
 HazardCheck::HazardCheck(const Chip &Gpu, size_t CodeWords)
     : Gpu(Gpu),
       SafePaths(PowerOf2Ceil(std::clamp<size_t>(8 * CodeWords, 256, 1 << 16))),
@@ -173,6 +235,10 @@ HazardCheck::HazardCheck(const Chip &Gpu, size_t CodeWords)
 
 bool HazardCheck::examine(Wave &W) const {
   const Instruction &Second = W.Recent[0];
+  if (Gpu.TakesTwoPasses &&
+      !(checkSecondPass(W, Second.Touches) &&
+        (Gpu.Family != Rdna3 || checkPartialForwarding(W))))
+    return false;
   Gap Between;
   for (unsigned Age = 1; Age < W.Recent.size(); ++Age) {
     const Instruction &First = W.Recent[Age];

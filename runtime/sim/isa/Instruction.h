@@ -24,6 +24,7 @@ struct Instruction {
   unsigned Cycles = 0;
   unsigned Flops = 0;
   Footprint Touches;
+  ScalarEffects OnScalars;
   std::string Text;
 };
 

@@ -267,9 +267,10 @@ static void decodeRow(Statement &S, Instruction &Decoded, const ScalarOp &Op) {
   Operand To =
       Op.Shape == Compares ? Operand::scalar(Scc) : S.takeScalarDestination();
   Operand In[2] = {Op.Shape == InPlace ? To : S.takeOperand()};
-  if (Op.Shape == SavesExec || Op.Shape == CopiesExec)
+  if (Op.Shape == SavesExec || Op.Shape == CopiesExec) {
     In[1] = Operand::scalar(Exec);
-  else if (!Op.IsUnary)
+    S.Kind |= tag::SetsExec;
+  } else if (!Op.IsUnary)
     In[1] = S.takeOperand();
   // The instructions with a "k" have a 16-bit constant.
   if (S.Mnemonic.contains("k_") && !S.Mnemonic.contains("pack"))

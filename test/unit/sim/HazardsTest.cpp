@@ -11,11 +11,11 @@ namespace {
 
 using Names = std::initializer_list<const char *>;
 
-void expectHazards(Names Targets, Names Kernels) {
+void expectHazards(Names Targets, Names Kernels, bool IsWave64 = false) {
   for (const char *Arch : Targets) {
-    Gpu G("Hazards", Arch);
+    Gpu G(IsWave64 ? "Hazards64" : "Hazards", Arch);
     auto Global = G.allocate<uint32_t>(4);
-    Dispatch Shape = grid(1, G.WaveLanes, 256);
+    Dispatch Shape = grid(1, IsWave64 ? 64 : G.WaveLanes, 256);
     for (const char *Kernel : Kernels) {
       SCOPED_TRACE(std::string(Kernel) + " on " + Arch);
       EXPECT_TRUE(G.run(Kernel, Shape, Global, true).succeeded());
@@ -51,6 +51,19 @@ TEST(Hazards, OfMatrixAndDotProducts) {
 TEST(Hazards, OfRdna) {
   expectHazards({"gfx1100", "gfx1201"}, {"wmmaFactor", "permlaneExec"});
   expectHazards({"gfx1100"}, {"transResult"});
+}
+
+TEST(Hazards, OfScalarRegistersThatTheVectorAluHasRead) {
+  Names Kernels = {"scalarWrite", "vectorWrite", "vccWrite", "unreadPair"};
+  expectHazards({"gfx1201"}, Kernels);
+  expectHazards({"gfx1100", "gfx1201"}, Kernels, /*IsWave64=*/true);
+}
+
+TEST(Hazards, OfTwoPassesInWave64) {
+  expectHazards({"gfx1100", "gfx1201"}, {"maskOverOperand"}, /*IsWave64=*/true);
+  expectHazards({"gfx1100"},
+                {"forwardedSoon", "forwardedTogether", "forwardedUnawaited"},
+                /*IsWave64=*/true);
 }
 
 TEST(Hazards, EachPathIntoAnInstructionIsExamined) {

@@ -29,6 +29,21 @@
       APART(Gap - 1, First, Second);                                           \
   }
 
+/// The same, for two sequences that differ in more than distance.
+#define EITHER(Name, Right, Wrong)                                             \
+  KERNEL Name(U32 *Global, bool IsRight) {                                     \
+    if (IsRight)                                                               \
+      APART(0, Right, "");                                                     \
+    else                                                                       \
+      APART(0, Wrong, "");                                                     \
+  }
+
+/// Only the wait for the one field helps, and no distance does.
+#define AWAITED(Name, Field, Before, After)                                    \
+  EITHER(Name, Before "\ns_waitcnt_depctr 0xffff ^ " #Field "\n" After,        \
+         Before "\ns_waitcnt_depctr " #Field "\n.rept 30\n" FILLER             \
+                "\n.endr\n" After)
+
 #define WRITE "v_mov_b32 v10, 0"
 #define READ "v_mov_b32 v11, v10"
 #define STORE "global_store_dword %0, v10, %1"
@@ -109,7 +124,7 @@ KERNEL packedFma() {
 }
 #endif
 
-#if defined(__GFX11__) || defined(__GFX12__)
+#if (defined(__GFX11__) || defined(__GFX12__)) && !defined(WAVE64)
 #ifdef __GFX11__
 #define WMMA(D, A) "v_wmma_f32_16x16x16_f16 v[" #D ":" #D "+7], v[" #A ":" #A "+7], v[" #A ":" #A "+7], 0"
 #else
@@ -122,4 +137,38 @@ HAZARD(permlaneExec, 1, "v_cmpx_eq_u32 0, %0", "v_permlane16_b32 v10, v11, 0, 0"
 
 #ifdef __gfx1100__
 HAZARD(transResult, 6, "v_rcp_f32 v10, v12", READ)
+#endif
+
+#define PAIR "s[20:21]"
+#ifdef WAVE64
+#define VCC "vcc"
+#else
+#define VCC "vcc_lo"
+#endif
+
+#ifdef __GFX12__
+AWAITED(scalarWrite, 0x1, "v_mov_b32 v10, s21\ns_mov_b32 s20, 1", "s_mov_b32 s22, s20")
+AWAITED(vectorWrite, 0xe00, "v_mov_b32 v10, s21\nv_readfirstlane_b32 s20, v10", "v_mov_b32 v11, s20")
+AWAITED(vccWrite, 0x2, "v_mov_b32 v10, vcc_lo\nv_cmp_eq_u32 " VCC ", 0, v10", "v_cndmask_b32 v11, 0, v10, " VCC)
+EITHER(unreadPair, "v_mov_b32 v10, s22\ns_mov_b32 s20, 1\nv_mov_b32 v10, s20",
+       "v_mov_b32 v10, s21\ns_mov_b32 s20, 1\nv_mov_b32 v10, s20")
+#elif defined(WAVE64)
+#define SELECT(Mask) "v_cndmask_b32 v11, 0, v10, " Mask
+AWAITED(scalarWrite, 0x1, SELECT(PAIR) "\ns_mov_b32 s21, 1", "s_mov_b32 s22, s21")
+AWAITED(vectorWrite, 0xe00, SELECT(PAIR) "\nv_cmp_eq_u32 " PAIR ", 0, v10", SELECT(PAIR))
+AWAITED(vccWrite, 0x2, SELECT(VCC) "\nv_cmp_eq_u32 vcc, 0, v10", SELECT(VCC))
+EITHER(unreadPair, "v_mov_b32 v10, s20\ns_mov_b32 s20, 1\nv_mov_b32 v10, s20",
+       SELECT(PAIR) "\ns_mov_b32 s20, 1\nv_mov_b32 v10, s20")
+
+#define OTHER_WRITE "v_mov_b32 v12, 0\n"
+#define SET_EXEC "\ns_and_saveexec_b64 s[20:21], -1\n"
+#define SUM "v_add_nc_u32 v11, v10, v12"
+HAZARD(forwardedSoon, 5, WRITE SET_EXEC OTHER_WRITE, SUM)
+HAZARD(forwardedTogether, 3, WRITE "\ns_mov_b64 exec, -1", OTHER_WRITE SUM)
+EITHER(forwardedUnawaited, WRITE SET_EXEC OTHER_WRITE "s_waitcnt_depctr 0x0fff\n" SUM,
+       WRITE SET_EXEC OTHER_WRITE "s_waitcnt_depctr 0xf000\n" SUM)
+#endif
+
+#ifdef WAVE64
+EITHER(maskOverOperand, "v_cmp_eq_u32 s[20:21], s21, v10", "v_cmp_eq_u32 s[20:21], s20, v10")
 #endif
