@@ -7,6 +7,7 @@
 #define HOST_HAVE_ERFCINVF
 
 #include "libraries/curand/Generator.h"
+#include "libraries/curand/Twister.h"
 #include <array>
 #include <curand_kernel.h>
 #include <curand_mtgp32dc_p_11213.h>
@@ -30,7 +31,7 @@ struct Law {
     if constexpr (K == Bits)
       return Word;
     else if constexpr (K == Poisson)
-      return _curand_poisson(Word, R.Mean);
+      return _curand_discrete(Word, R.Histogram);
     else if constexpr (K == Uniform)
       return IsDouble ? _curand_uniform_double(Word) : _curand_uniform(Word);
     else
@@ -121,6 +122,42 @@ struct Philox {
   uint64_t Counter, Epoch;
 };
 
+struct Mt19937 : Twister {
+  static constexpr Engine Type = Engine::Mt19937;
+  static constexpr unsigned Width = widthOf(Type, Bits);
+
+  /// NVIDIA's published values show which eight words of a state come first.
+  /// rocRAND starts with the same, and the others follow as there: of each 56,
+  /// every seventh.
+  static ANYWHERE unsigned wordOf(unsigned Item, unsigned Index) {
+    constexpr unsigned Apart[] = {0, 113, 170, 283, 340, 397, 510, 567};
+    if (!Item--)
+      return Apart[Index];
+    unsigned Word = Item / 7 * 56 + Index * 7 + Item % 7;
+    for (unsigned Taken : Apart)
+      Word += Word >= Taken;
+    return Word;
+  }
+
+  template <typename L>
+  ANYWHERE auto draw(const Request &R) {
+    if (Used == Size)
+      for (unsigned I = Used = 0; I < Size; ++I)
+        Words[I] =
+            next(Words[I], Words[(I + 1) % Size], Words[(I + Middle) % Size]);
+    std::array<typename L::Value, Width> Drawn;
+    for (unsigned I = 0; I < Width; ++I) {
+      unsigned X = Words[wordOf(Used / Width, I)];
+      X ^= X >> 11;
+      X ^= X << 7 & 0x9d2c5680;
+      X ^= X << 15 & 0xefc60000;
+      Drawn[I] = L::ofWord(X ^ X >> 18, R);
+    }
+    Used += Width;
+    return Drawn;
+  }
+};
+
 /// Saito and Matsumoto's generator. The 256 words of an item do not depend on
 /// each other, so a block makes them at once.
 struct Mtgp32 {
@@ -172,11 +209,16 @@ static ANYWHERE void drawSequence(State *States, const Batch &B,
   const Seeding &From = B.From;
   unsigned Sequence = sequenceOf(B, First);
   State S = States[Sequence];
-  if (S.Epoch != From.Epoch)
-    S.seed(From, Sequence,
-           From.FirstItem / From.Sequences +
-               (Sequence < From.FirstItem % From.Sequences));
-  S.Epoch = From.Epoch;
+  if constexpr (State::Type == Engine::Mt19937) {
+    if (B.Resumes && First == 0)
+      S.Used -= Width;
+  } else {
+    if (S.Epoch != From.Epoch)
+      S.seed(From, Sequence,
+             From.FirstItem / From.Sequences +
+                 (Sequence < From.FirstItem % From.Sequences));
+    S.Epoch = From.Epoch;
+  }
   if constexpr (State::Type == Engine::Philox)
     if (B.Resumes && First == 0)
       S.Counter -= 1 + L::IsDouble;
@@ -253,6 +295,8 @@ static auto withStates(Engine Type, void *States, auto Body) {
     return Body(static_cast<Philox *>(States));
   case Engine::Mtgp32:
     return Body(static_cast<Mtgp32 *>(States));
+  case Engine::Mt19937:
+    return Body(static_cast<Mt19937 *>(States));
   }
 }
 

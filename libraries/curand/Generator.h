@@ -2,7 +2,7 @@
 //
 // It interleaves many sequences. Its output is a row of items, and item i is
 // the next draw of sequence i mod N: one value, a Box-Muller pair, Philox's
-// four values, or MTGP32's 256.
+// four values, MT19937's eight, or MTGP32's 256.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef FORGE_LIBRARIES_CURAND_GENERATOR_H
@@ -14,7 +14,7 @@
 
 namespace forge::curand {
 
-enum class Engine { Xorwow, Mrg32k3a, Philox, Mtgp32 };
+enum class Engine { Xorwow, Mrg32k3a, Philox, Mtgp32, Mt19937 };
 enum class Distribution { Bits, Poisson, Uniform, Normal };
 
 /// What one call asks for.
@@ -27,10 +27,12 @@ struct Request {
   double Mean = 0, Deviation = 1;
   /// For a log-normal distribution.
   bool Exponentiates = false;
+  /// For a Poisson distribution.
+  curandDiscreteDistribution_t Histogram = nullptr;
 };
 
 /// A sequence is seeded when it is first drawn from, so a few numbers cost
-/// little, and seeding needs no place in a stream.
+/// little, and seeding needs no place in a stream. The host seeds MT19937's.
 struct Seeding {
   uint64_t Seed = 0;
   /// The item at which the output starts.
@@ -54,9 +56,10 @@ struct Batch : Request {
 
 /// The values in an item.
 constexpr unsigned widthOf(Engine Type, Distribution Kind) {
-  return Type == Engine::Mtgp32   ? 256
-         : Type == Engine::Philox ? 4
-                                  : 1 + (Kind == Distribution::Normal);
+  return Type == Engine::Mtgp32    ? 256
+         : Type == Engine::Mt19937 ? 8
+         : Type == Engine::Philox  ? 4
+                                   : 1 + (Kind == Distribution::Normal);
 }
 
 constexpr unsigned sequencesOf(Engine Type, bool IsLegacy) {
@@ -69,6 +72,8 @@ constexpr unsigned sequencesOf(Engine Type, bool IsLegacy) {
     return 65536;
   case Engine::Mtgp32:
     return IsLegacy ? 64 : 192;
+  case Engine::Mt19937:
+    return 8192;
   }
 }
 

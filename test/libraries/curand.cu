@@ -9,12 +9,14 @@
 #include <algorithm>
 #include <curand_kernel.h>
 #include <curand_mtgp32_host.h>
+#include <random>
 #include <vector>
 
 constexpr auto Xorwow = CURAND_RNG_PSEUDO_XORWOW;
 constexpr auto Mrg = CURAND_RNG_PSEUDO_MRG32K3A;
 constexpr auto Philox = CURAND_RNG_PSEUDO_PHILOX4_32_10;
 constexpr auto Mtgp = CURAND_RNG_PSEUDO_MTGP32;
+constexpr auto Mt = CURAND_RNG_PSEUDO_MT19937;
 constexpr unsigned long long seed = 1234;
 
 enum Place { Host, Device };
@@ -72,6 +74,10 @@ static void publishedValues(Place place) {
   EXPECT(normal(Philox, {-2.232981, 3.458311, -2.121081, 1.929243, 2.136910, 0.428207}));
   EXPECT(normal(Mtgp, {1.415674, 0.817308, 1.588038, 6.369638, -1.367920, -0.242695}));
   EXPECT(areClose(Generator(Xorwow, place).draw(curandGenerateLogNormal, {2}, 1, 2), {12.961029, 0.074040}));
+  EXPECT(areClose(Generator(Mt, place).draw(curandGenerateUniform, {3, 9}),
+                  {0.191519, 0.068085, 0.149834, 0.657769, 0.593411, 0.759158, 0.658873, 0.109174, 0.434190, 0.135581, 0.658952, 0.996097}));
+  EXPECT((Generator(Xorwow, place).draw(curandGeneratePoisson, {12}, 10) == std::vector<unsigned>{14, 7, 10, 12, 6, 7, 12, 8, 3, 12, 8, 13}));
+  EXPECT((Generator(Philox, place).draw(curandGeneratePoisson, {12}, 10) == std::vector<unsigned>{15, 7, 12, 8, 7, 12, 8, 17, 10, 6, 11, 12}));
   // clang-format on
 }
 
@@ -120,6 +126,37 @@ static void expectTwisterOrder() {
   }
 }
 
+/// The first of the 8,192 sequences has each of the standard generator's words.
+static void expectStandardTwister() {
+  constexpr size_t row = 8 * 8192, state = 624;
+  std::vector words = Generator(Mt).draw(curandGenerate, {state / 8 * row + 1});
+  std::mt19937 standard(seed);
+  std::vector<unsigned> got, wanted;
+  for (size_t i = 0; i < state; ++i) {
+    got.push_back(words[i / 8 * row + i % 8]);
+    wanted.push_back(standard());
+  }
+  EXPECT(std::is_permutation(got.begin(), got.end(), wanted.begin()));
+  EXPECT(words.back() == standard());
+}
+
+__global__ void discrete(curandDiscreteDistribution_t table, unsigned *out) {
+  curandStateXORWOW state;
+  curand_init(seed, threadIdx.x, 0, &state);
+  out[threadIdx.x] = curand_discrete(&state, table);
+}
+
+static void histogramForKernels() {
+  curandDiscreteDistribution_t table;
+  unsigned *drawn;
+  OK(cudaMallocManaged(&drawn, 8 * sizeof(unsigned)));
+  EXPECT(!curandCreatePoissonDistribution(900, &table));
+  discrete<<<1, 8>>>(table, drawn);
+  EXPECT(!curandDestroyDistribution(table));
+  EXPECT(std::vector(drawn, drawn + 8) ==
+         Generator(Xorwow).draw(curandGeneratePoisson, {8}, 900));
+}
+
 static void distributions(curandRngType_t type) {
   Generator host(type), device(type, Device);
   EXPECT(host.draw(curandGenerateUniformDouble, {70}) ==
@@ -128,14 +165,15 @@ static void distributions(curandRngType_t type) {
                   device.draw(curandGenerateNormalDouble, {2, 68}, 1, 2)));
 
   // Five standard errors.
-  for (double lambda : {3.0, 5000.0}) {
+  for (double lambda : {1e-300, 3.0, 1999.0, 5000.0}) {
     double mean = 0, variance = 0;
     for (unsigned k : host.draw(curandGeneratePoisson, {4000}, lambda)) {
       mean += k / 4000.0;
       variance += (k - lambda) * (k - lambda) / 4000;
     }
     EXPECT(std::abs(mean - lambda) < 5 * sqrt(lambda / 4000));
-    EXPECT(std::abs(variance / lambda - 1) < 5 * sqrt(2.4 / 4000));
+    EXPECT(lambda < 1 ||
+           std::abs(variance / lambda - 1) < 5 * sqrt(2.4 / 4000));
   }
 }
 
@@ -162,6 +200,7 @@ static void eachLaunchOfAGraphIsNew() {
 }
 
 int main() {
+  // CHECK: forge: warning: cuRAND: NVIDIA does not specify Poisson values
   publishedValues(Host);
   publishedValues(Device);
   expectOrder<curandStateXORWOW>(Xorwow, CURAND_ORDERING_PSEUDO_BEST, 4096, 1);
@@ -170,6 +209,9 @@ int main() {
   expectOrder<curandStatePhilox4_32_10>(Philox, CURAND_ORDERING_PSEUDO_DEFAULT,
                                         65536, 4);
   expectTwisterOrder();
+  // CHECK: forge: warning: {{.*}} MT19937's order beyond 65,536 values
+  expectStandardTwister();
+  histogramForKernels();
   distributions(Xorwow);
   distributions(Philox);
   eachLaunchOfAGraphIsNew();
@@ -183,11 +225,18 @@ int main() {
   EXPECT(curandGenerateNormal(g.handle, three, 3, 0, 1) ==
          CURAND_STATUS_LENGTH_NOT_MULTIPLE);
 
+  // CHECK: forge: warning: {{.*}} seeds of CURAND_ORDERING_PSEUDO_SEEDED
+  EXPECT(!curandSetGeneratorOrdering(g.handle, CURAND_ORDERING_PSEUDO_SEEDED));
+  EXPECT(first != g.draw(curandGenerate, {9}));
+  // CHECK: forge: error: {{.*}}_LEGACY promises {{.*}} Poisson values
+  EXPECT(!curandSetGeneratorOrdering(g.handle, CURAND_ORDERING_PSEUDO_LEGACY));
+  EXPECT(curandGeneratePoisson(g.handle, first.data(), 9, 10) ==
+         CURAND_STATUS_TYPE_ERROR);
+
   // CHECK: forge: error: cuRAND: Sobol's sequences are not supported
-  // CHECK: forge: error: cuRAND: MT19937 is not supported
   curandGenerator_t none;
-  for (auto type : {CURAND_RNG_QUASI_SOBOL32, CURAND_RNG_PSEUDO_MT19937})
-    EXPECT(curandCreateGenerator(&none, type) == CURAND_STATUS_TYPE_ERROR);
+  EXPECT(curandCreateGenerator(&none, CURAND_RNG_QUASI_SOBOL32) ==
+         CURAND_STATUS_TYPE_ERROR);
   // CHECK: PASS
   puts("PASS");
 }
