@@ -225,6 +225,25 @@ static void mipmaps() {
             {ldexpf(0.6f / 8, q.layer), ldexpf(0.8f / 4, q.layer)})),
         [&](Query q) { return flat.sampleAt(q.layer, {q.x, q.y}, 0); });
 
+    // Gradients of 15 and 4 texels ask for four samples, and may get two.
+    cudaTextureDesc sharper = how;
+    sharper.maxAnisotropy = number > 8 ? 16 : 2;
+    Case slanted(format, {8, 4}, 0, sharper, 4);
+    slanted.check<float>(
+        FETCH(tex2DGrad<float>(t, q.x, q.y, {0, 1}, {1.875f, 0})),
+        [&](Query q) {
+          int n = how.filterMode == cudaFilterModePoint ? 1
+                  : number > 8                          ? 4
+                                                        : 2;
+          Colour mean = {};
+          for (int i = 1; i <= n; ++i)
+            mean[0] += slanted.sampleAt(
+                           std::round(std::log2(15.0 / n) * 256) / 256,
+                           {q.x + 1.875 * (i / (n + 1.0) - 0.5), q.y}, 0)[0] /
+                       n;
+          return mean;
+        });
+
     Case cube(format, {6, 6, 12}, cudaArrayLayered | cudaArrayCubemap, how, 3);
     cube.check<float>(
         FETCH(texCubemapLayeredLod<float>(t, q.x, q.y, q.z, q.layer, q.level)),

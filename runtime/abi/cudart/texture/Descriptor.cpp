@@ -196,6 +196,10 @@ Expected<Descriptor> cudart::makeDescriptor(const TextureRequest &Request) {
     return E;
   static_assert(MaxTextureSize < 1 << std::extent_v<decltype(Result.__levels)>);
   copy(From->Levels, Result.__levels);
+  Result.__max_anisotropy =
+      Result.__rules.__is_filtered
+          ? std::clamp(Request.Sampling.maxAnisotropy, 1U, 16U)
+          : 1;
   if (Result.__rules.__convert == __from_srgb)
     for (auto [Code, Linear] : enumerate(Result.__linear_of_srgb)) {
       double Value = Code / 255.0;

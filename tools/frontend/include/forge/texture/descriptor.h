@@ -44,6 +44,8 @@ struct __descriptor {
   __sampler __rules;
   __level __levels[18];
   float __linear_of_srgb[256];
+  /// The most samples that a fetch with gradients averages.
+  float __max_anisotropy;
 };
 
 } // namespace __forge_texture

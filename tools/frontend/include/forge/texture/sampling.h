@@ -138,17 +138,17 @@ __device__ __forceinline__ _T __sample(const __texture &__t,
   return __as<_T>(__sample_level<_T>(__t, __at, 0));
 }
 
-template <class _T, int _Dims>
-__device__ __forceinline__ _T __sample(const __texture &__t,
-                                       const __point<_Dims> &__at,
-                                       float __detail) {
+template <class _T, int _Dims, int _Channels = __result<_T>::__channels>
+__device__ __forceinline__ __colour<_Channels>
+__sample_mipmap(const __texture &__t, const __point<_Dims> &__at,
+                float __detail) {
   const __sampler &__rules = __t.__rules;
   __detail = __builtin_fminf(
       __builtin_fmaxf(__detail + __rules.__bias, __rules.__lowest_level),
       __rules.__highest_level);
   __fixed __between(
       __rules.__blends_levels ? __detail : __builtin_floorf(__detail + 0.5f));
-  __colour<__result<_T>::__channels> __mix = {};
+  __colour<_Channels> __mix = {};
 #pragma unroll 1
   for (int __step = 0; __step <= (__between.__fraction() != 0); ++__step) {
     auto __next = __sample_level<_T>(__t, __at, __between.__whole() + __step);
@@ -157,10 +157,18 @@ __device__ __forceinline__ _T __sample(const __texture &__t,
     else
       __mix = __next;
   }
-  return __as<_T>(__mix);
+  return __mix;
 }
 
-/// At the level in which the longer of two gradients spans one texel.
+template <class _T, int _Dims>
+__device__ __forceinline__ _T __sample(const __texture &__t,
+                                       const __point<_Dims> &__at,
+                                       float __detail) {
+  return __as<_T>(__sample_mipmap<_T>(__t, __at, __detail));
+}
+
+/// Anisotropic filtering as Vulkan describes it: the mean of N samples along
+/// the longer gradient, at the level in which an Nth of it spans one texel.
 template <class _T, int _Dims>
 __device__ __forceinline__ _T __sample(const __texture &__t,
                                        const __point<_Dims> &__at,
@@ -174,7 +182,32 @@ __device__ __forceinline__ _T __sample(const __texture &__t,
     __xx += __x * __x;
     __yy += __y * __y;
   }
-  return __sample<_T>(__t, __at, 0.5f * __log2f(__builtin_fmaxf(__xx, __yy)));
+  float __longer = __builtin_fmaxf(__xx, __yy);
+  // No sample stands for less than a texel of the base level.
+  float __ratio = __builtin_sqrtf(
+      __longer / __builtin_fmaxf(__builtin_fminf(__xx, __yy), 1));
+  float __count = 1;
+  if (__is_same(typename __result<_T>::__element, float) && _Dims > 1)
+    __count = __builtin_fminf(__builtin_fmaxf(__builtin_ceilf(__ratio), 1),
+                              __t.__stored.__max_anisotropy);
+  float __detail = 0.5f * __log2f(__longer / (__count * __count));
+  __colour<__result<_T>::__channels> __mean = {};
+#pragma unroll 1
+  for (float __n = 1; __n <= __count; ++__n) {
+    __point<_Dims> __moved = __at;
+    if (__count > 1)
+      FORGE_EACH (__d, _Dims)
+        __moved.__coordinate[__d] +=
+            (__n / (__count + 1) - 0.5f) * (__xx > __yy
+                                                ? __along_x.__coordinate[__d]
+                                                : __along_y.__coordinate[__d]);
+    auto __next = __sample_mipmap<_T>(__t, __moved, __detail);
+    if (__n > 1)
+      __blend(__mean, __next, 1 / __n);
+    else
+      __mean = __next;
+  }
+  return __as<_T>(__mean);
 }
 
 /// One channel of the four texels that a filter would blend.
