@@ -1,6 +1,7 @@
 forge_add_library(ForgeDriver LINKS ForgeCudart)
-# It defines deprecated functions too.
-set_source_files_properties(EntryPoints.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
+# These define deprecated functions too.
+set_source_files_properties(Contexts.cpp EntryPoints.cpp Kernels.cpp
+  PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 forge_add_cuda_library(forge-cuda)
 
 # forge_list_from_header(OUTPUT HEADER REGEX REPLACEMENT): a line for each match.

@@ -226,6 +226,20 @@ CUresult cuCtxGetCacheConfig(CUfunc_cache *Preference) {
   return viaRuntime(cudaDeviceGetCacheConfig, Preference);
 }
 
+CUresult cuCtxSetSharedMemConfig(CUsharedconfig Banks) {
+  return viaRuntime(cudaDeviceSetSharedMemConfig, Banks);
+}
+
+CUresult cuCtxGetSharedMemConfig(CUsharedconfig *Banks) {
+  return viaRuntime(cudaDeviceGetSharedMemConfig, Banks);
+}
+
+// As where no profiler is attached.
+
+CUresult cuProfilerStart() { return CUDA_SUCCESS; }
+
+CUresult cuProfilerStop() { return CUDA_SUCCESS; }
+
 CUresult cuCtxGetStreamPriorityRange(int *Least, int *Greatest) {
   return viaRuntime(cudaDeviceGetStreamPriorityRange, Least, Greatest);
 }

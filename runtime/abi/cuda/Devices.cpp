@@ -79,6 +79,10 @@ CUresult cuDeviceGetPCIBusId(char *Text, int Size, CUdevice Ordinal) {
   return viaRuntime(cudaDeviceGetPCIBusId, Text, Size, Ordinal);
 }
 
+CUresult cuDeviceGetByPCIBusId(CUdevice *Ordinal, const char *Text) {
+  return viaRuntime(cudaDeviceGetByPCIBusId, Ordinal, Text);
+}
+
 CUresult cuDeviceCanAccessPeer(int *Can, CUdevice Ordinal, CUdevice Peer) {
   return viaRuntime(cudaDeviceCanAccessPeer, Can, Ordinal, Peer);
 }

@@ -8,6 +8,9 @@
 #include "runtime/abi/cudart/Commands.h"
 #include <cuda.h>
 
+// Of cudaProfiler.h, which the toolchain lacks.
+extern "C" CUresult cuProfilerStart(), cuProfilerStop();
+
 namespace forge::driver {
 
 /// It leaves the runtime API's last error alone.

@@ -127,6 +127,10 @@ CUresult cuFuncSetCacheConfig(CUfunction Kernel, CUfunc_cache Preference) {
   return viaRuntime(cudaFuncSetCacheConfig, Kernel, Preference);
 }
 
+CUresult cuFuncSetSharedMemConfig(CUfunction Kernel, CUsharedconfig Banks) {
+  return viaRuntime(cudaFuncSetSharedMemConfig, Kernel, Banks);
+}
+
 /// Only cuLaunchGrid and its kin would read the shape, and Forge lacks them.
 /// PyCUDA sets it before every launch.
 CUresult cuFuncSetBlockShape(CUfunction Function, int X, int Y, int Z) {

@@ -8,11 +8,21 @@ using namespace llvm;
 using namespace forge;
 
 static cudaError_t refuse(StringRef Function) {
-  StringRef Reason = Function.contains("Conditional")
-                         ? "graphs cannot have conditional nodes"
-                         : "nothing can be shared with other processes";
+  // The first that the name contains.
+  static constexpr std::pair<StringLiteral, StringLiteral> Reasons[] = {
+      {"Conditional", "graphs cannot have conditional nodes"},
+      {"TexRef", "there are no texture references; use a texture object"},
+      {"SurfRef", "there are no surface references; use a surface object"},
+      {"Graphics", "there is no graphics interop"},
+      {"ExportTable", "NVIDIA's private interfaces are absent"},
+      {"Ipc", "nothing can be shared with other processes"},
+      {"Export", "nothing can be shared with other processes"},
+      {"Import", "nothing can be shared with other processes"},
+      {"", "this obsolete call is absent; use the one that replaced it"}};
+  const auto *Reason =
+      find_if(Reasons, [&](auto Row) { return Function.contains(Row.first); });
   return cudart::finish(
-      cudart::error(cudaErrorNotSupported, Function + ": " + Reason));
+      cudart::error(cudaErrorNotSupported, Function + ": " + Reason->second));
 }
 
 // Their parameters are never read, so each is defined without any.

@@ -193,3 +193,24 @@ cudaError_t cudaDeviceGetPCIBusId(char *Text, int Size, int Ordinal) {
                                  P.pciBusID, P.pciDeviceID) < Size);
   });
 }
+
+/// As [domain:]bus:device[.function].
+cudaError_t cudaDeviceGetByPCIBusId(int *Ordinal, const char *Text) {
+  SmallVector<StringRef> Parts = {"0"};
+  StringRef(Text).split('.').first.split(Parts, ':');
+  std::array<int, 3> Wanted;
+  if (!Ordinal || Parts.size() < 3 || Parts.size() > 4 ||
+      !all_of_zip(ArrayRef(Parts).take_back(3), Wanted,
+                  [](StringRef Part, int &Number) {
+                    return to_integer(Part, Number, 16);
+                  }))
+    return finish(error(cudaErrorInvalidValue));
+  // The first ordinal that is no device's ends the search, with its error.
+  for (int Next = 0;; ++Next) {
+    cudaDeviceProp P;
+    if (cudaError_t Code = cudaGetDeviceProperties(&P, Next))
+      return Code;
+    if (Wanted == std::array{P.pciDomainID, P.pciBusID, P.pciDeviceID})
+      return finish(store(Ordinal, Next));
+  }
+}

@@ -151,9 +151,20 @@ static void testVersions() {
          CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
 }
 
+static void testBusIds() {
+  char text[16];
+  CUdevice found = -1;
+  OK(cuDeviceGetPCIBusId(text, sizeof(text), 0));
+  OK(cuDeviceGetByPCIBusId(&found, text));
+  EXPECT(found == 0);
+  EXPECT(cuDeviceGetByPCIBusId(&found, "ff:1f.0") == CUDA_ERROR_INVALID_DEVICE);
+  EXPECT(cuDeviceGetByPCIBusId(&found, "gpu") == CUDA_ERROR_INVALID_VALUE);
+}
+
 int main() {
   testFillsAndBoxes();
   testStreams();
   testVersions();
+  testBusIds();
   puts("PASS");
 }
