@@ -38,8 +38,10 @@ static void describeTargetAndLaunch(Module &M, const KernelConfig &Config) {
 /// and else copies each value that other code touches to and from the
 /// accumulation registers. CUDA kernels are written for 255.
 static void accumulateInVectorRegisters(Module &M) {
-  if (!callsOf(M, Builtin::Mfma).empty())
-    getKernel(M).addFnAttr("amdgpu-waves-per-eu", "2");
+  constexpr StringLiteral MinWaves = "amdgpu-waves-per-eu";
+  if (!callsOf(M, Builtin::Mfma).empty() &&
+      getKernel(M).getFnAttributeAsParsedInteger(MinWaves) < 2)
+    getKernel(M).addFnAttr(MinWaves, "2");
 }
 
 void forge::lowerKernelAbi(Module &M) {

@@ -97,7 +97,7 @@ unsigned LoadedKernel::lanes(Shape Block) const {
   return lanesForThreads(Code.Facts.Mapping, volume(Block));
 }
 
-Expected<unsigned> LoadedKernel::occupancy(Shape Block,
+Expected<unsigned> LoadedKernel::occupancy(unsigned Threads,
                                            size_t DynamicSharedBytes) {
   if (!fitsInLds(Code.Facts, DynamicSharedBytes, Gpu))
     return 0;
@@ -107,11 +107,26 @@ Expected<unsigned> LoadedKernel::occupancy(Shape Block,
                      : Chip.WaveSize == WarpSize ? 1024
                                                  : 512;
   unsigned Static = Code.Facts.LdsBytes;
-  return Gpu.occupancy(
-      Entry, lanes(Block),
+  Expected<unsigned> Blocks = Gpu.occupancy(
+      Entry, lanesForThreads(Code.Facts.Mapping, Threads),
       alignTo(Static + dynamicLdsBytes(Code.Facts, DynamicSharedBytes),
               Granule) -
           Static);
+  unsigned Own = Code.Facts.MaxThreads;
+  if (!Blocks || suits(Threads) || Threads > Own)
+    return Blocks;
+  Expected<unsigned> OwnBlocks = occupancy(Own, 0);
+  if (!OwnBlocks)
+    return OwnBlocks;
+  return std::min(*Blocks, *OwnBlocks * Own / Threads);
+}
+
+unsigned LoadedKernel::wavesPerSimd(unsigned Threads, unsigned Blocks) const {
+  // On RDNA, HIP's compute unit is a workgroup processor.
+  constexpr unsigned Simds = 4;
+  unsigned ThreadsPerWave =
+      Code.Facts.Mapping == WaveMapping::Packed ? 2 * WarpSize : WarpSize;
+  return divideCeil(Blocks * divideCeil(Threads, ThreadsPerWave), Simds);
 }
 
 unsigned LoadedKernel::blocksPerDispatch(const LaunchConfig &How) const {
@@ -145,7 +160,8 @@ Error LoadedKernel::checkResources(const LaunchConfig &How) {
                     ? MaxSharedBytes
                     : Properties.LdsBytesPerBlock));
   if (How.clusterBlocks() > 1) {
-    Expected<unsigned> Resident = occupancy(How.Block, How.DynamicSharedBytes);
+    Expected<unsigned> Resident =
+        occupancy(volume(How.Block), How.DynamicSharedBytes);
     if (!Resident)
       return Resident.takeError();
     if (*Resident * Properties.ComputeUnits < How.clusterBlocks())
@@ -160,7 +176,8 @@ Error LoadedKernel::checkResources(const LaunchConfig &How) {
     return refuseLaunch(Failure::NoCooperativeLaunch, Name,
                         "HIP has no cooperative launch on this " +
                             Properties.Arch);
-  Expected<unsigned> Resident = occupancy(How.Block, How.DynamicSharedBytes);
+  Expected<unsigned> Resident =
+      occupancy(volume(How.Block), How.DynamicSharedBytes);
   if (!Resident)
     return Resident.takeError();
   if (uint64_t Most = uint64_t(*Resident) * Properties.ComputeUnits;

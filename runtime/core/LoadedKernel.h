@@ -28,8 +28,19 @@ public:
   load(const CompiledKernel &Code, Context &Owner, Variables &Globals);
   ~LoadedKernel();
 
-  /// How many such blocks one compute unit holds: 0 if they cannot launch.
-  llvm::Expected<unsigned> occupancy(Shape Block, size_t DynamicSharedBytes);
+  /// Whether the code can run some block of that many threads.
+  bool suits(unsigned Threads) const {
+    return Code.Facts.Block ? Threads == Code.Facts.MaxThreads
+                            : Threads <= Code.Facts.MaxThreads;
+  }
+  /// How many such blocks one compute unit holds, with this code's registers
+  /// and LDS. If it does not suit them, smaller blocks count for no more
+  /// threads than its own, so that a search for the best size stays with this
+  /// code.
+  llvm::Expected<unsigned> occupancy(unsigned Threads,
+                                     size_t DynamicSharedBytes);
+  /// What each SIMD must hold for that occupancy.
+  unsigned wavesPerSimd(unsigned Threads, unsigned Blocks) const;
   /// Whether the grid is too large for one dispatch, and so needs code that was
   /// compiled with split-grid.
   bool mustSplit(const LaunchConfig &How) const;

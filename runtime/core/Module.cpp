@@ -90,6 +90,9 @@ struct Module::State {
       Config["max-threads"] = std::to_string(For.MaxThreads);
     if (For.DynamicBytes)
       Config["dynamic-shared"] = std::to_string(*For.DynamicBytes);
+    if (For.Mapping)
+      Config["mapping"] = toString(*For.Mapping);
+    Specialized.MinWavesPerSimd = For.MinWavesPerSimd;
     CompiledKernel Result = compileKernel(*Input, Kernel.Name, Specialized);
     if (OnCompile)
       OnCompile(Result);
@@ -98,14 +101,14 @@ struct Module::State {
 
   Expected<LoadedKernel &> load(const KernelSignature &Kernel,
                                 Specialization Block, size_t DynamicBytes,
-                                Mode Wanted = {}, bool EvenIfMany = false) {
+                                Mode Wanted = {},
+                                Sizing How = Sizing::IfFewSizes) {
     // A size beyond CUDA's limit is refused at the launch.
     unsigned Size = DynamicBytes <= MaxSharedBytes ? DynamicBytes : 0;
+    if (Block.Cluster || Size > Gpu.properties().LdsBytesPerBlock)
+      How = Sizing::Always;
     std::unique_lock Finding(Lock);
-    auto &[For, Shaped] =
-        Kernels[&Kernel].find(Block, Size,
-                              EvenIfMany || Block.Cluster ||
-                                  Size > Gpu.properties().LdsBytesPerBlock);
+    auto &[For, Shaped] = Kernels[&Kernel].find(Block, Size, How);
     Finding.unlock();
     std::unique_lock Guard(Shaped.Lock);
     auto &[Compiled, Loaded] =
@@ -114,10 +117,9 @@ struct Module::State {
       Compiled = compile(Kernel, For, Wanted);
     // Code that knows the size can do without LDS of its own for a barrier, or
     // can spill.
-    if (!For.DynamicBytes && !EvenIfMany &&
-        !fitsInLds(Compiled->Facts, DynamicBytes, Gpu)) {
+    if (!For.DynamicBytes && !fitsInLds(Compiled->Facts, DynamicBytes, Gpu)) {
       Guard.unlock();
-      return load(Kernel, Block, DynamicBytes, Wanted, /*EvenIfMany=*/true);
+      return load(Kernel, Block, DynamicBytes, Wanted, Sizing::Always);
     }
     if (!Compiled->succeeded())
       return fail(fitsInLds(Compiled->Facts, 0, Gpu) ? Failure::NotSupported
@@ -128,28 +130,29 @@ struct Module::State {
               LoadedKernel::load(*Compiled, Owner, Globals).moveInto(Loaded))
         return std::move(E);
       Finding.lock();
-      Kernels[&Kernel].Latest = &Compiled->Facts;
+      Kernels[&Kernel].Loaded.emplace_back(&For, Loaded.get());
     }
     return *Loaded;
   }
 
-  Expected<LoadedKernel &> loadFor(const KernelSignature &Kernel, Shape Block,
-                                   Variants::Purpose Why, size_t DynamicBytes,
-                                   Mode Wanted = {},
-                                   std::optional<Shape> Cluster = {}) {
-    if (Error E = checkBlock(Kernel, Block))
+  Expected<LoadedKernel &> loadFor(const KernelSignature &Kernel,
+                                   const LaunchConfig &Config, Mode Wanted = {},
+                                   Sizing How = Sizing::IfFewSizes) {
+    if (Error E = checkBlock(Kernel, Config.Block))
       return std::move(E);
     std::unique_lock Choosing(Lock);
-    Specialization For = Kernels[&Kernel].choose(Block, Why);
+    Specialization For = Kernels[&Kernel].choose(Config.Block);
     Choosing.unlock();
-    For.Cluster = Cluster ? Cluster : Kernel.Cluster;
-    Expected<LoadedKernel &> Code = load(Kernel, For, DynamicBytes, Wanted);
+    For.Cluster = Config.Cluster ? Config.Cluster : Kernel.Cluster;
+    size_t DynamicBytes = Config.DynamicSharedBytes;
+    Expected<LoadedKernel &> Code =
+        load(Kernel, For, DynamicBytes, Wanted, How);
     // Code for any shape may take the wide mapping, and with it fewer threads.
-    if (For.Block || (Code && Code->Code.Facts.MaxThreads >= volume(Block)))
+    if (For.Block || (Code && Code->suits(volume(Config.Block))))
       return Code;
     consumeError(Code.takeError());
-    return load(Kernel, {.Block = Block, .Cluster = For.Cluster}, DynamicBytes,
-                Wanted);
+    return load(Kernel, {.Block = Config.Block, .Cluster = For.Cluster},
+                DynamicBytes, Wanted, How);
   }
 
   Expected<Description> describe(const KernelSignature &Kernel) {
@@ -158,29 +161,81 @@ struct Module::State {
     if (!Known.Outline)
       if (Error E = outlineKernel(*Input, Kernel.Name).moveInto(Known.Outline))
         return std::move(E);
-    return Description{Kernel.MaxThreads, Kernel.Cluster,
-                       Known.Outline->DeclaredSharedBytes, Known.Latest};
+    return Description{
+        Kernel.MaxThreads, Kernel.Cluster, Known.Outline->DeclaredSharedBytes,
+        Known.Loaded.empty() ? nullptr
+                             : &Known.Loaded.back().second->Code.Facts};
   }
 
-  /// Shared memory that spills makes most grids split, so one version serves
-  /// all.
-  bool splitsAnyGrid(size_t DynamicBytes) const {
-    return DynamicBytes > Gpu.properties().LdsBytesPerBlock;
+  /// Shared memory that spills, as a cluster's does, makes most grids split, so
+  /// one version serves all.
+  bool splitsAnyGrid(const LaunchConfig &Config) const {
+    return Config.DynamicSharedBytes > Gpu.properties().LdsBytesPerBlock ||
+           Config.clusterBlocks() > 1;
+  }
+
+  /// The kernel must have been described.
+  Expected<LoadedKernel &> loadForQuery(const KernelSignature &Kernel,
+                                        unsigned Threads, size_t DynamicBytes,
+                                        std::optional<Shape> Cluster) {
+    std::unique_lock Guard(Lock);
+    Variants &Known = Kernels[&Kernel];
+    if (LoadedKernel *Code = Known.nearest(Threads, DynamicBytes))
+      return *Code;
+    const KernelOutline &Outline = *Known.Outline;
+    bool Spills = Outline.DeclaredSharedBytes + DynamicBytes >
+                  Gpu.properties().LdsBytesPerBlock;
+    LaunchConfig Likely = {
+        .Block = Known.expectLaunch(Threads,
+                                    Outline.WorksByWarps || Spills || Cluster),
+        .DynamicSharedBytes = DynamicBytes,
+        .Cluster = Cluster};
+    Guard.unlock();
+    // Many programs ask before they know the size.
+    return loadFor(Kernel, Likely, {.SplitGrid = splitsAnyGrid(Likely)},
+                   Outline.HasDynamicShared && !DynamicBytes
+                       ? Sizing::Never
+                       : Sizing::IfFewSizes);
+  }
+
+  /// A cooperative launch counts on a query that other code may have answered.
+  /// If \p Own cannot hold the grid, this compiles with that code's registers.
+  Expected<LoadedKernel &> makeResident(const KernelSignature &Kernel,
+                                        const LaunchConfig &Config, Mode Wanted,
+                                        LoadedKernel &Own) {
+    unsigned Threads = volume(Config.Block);
+    SmallVector<LoadedKernel *> Candidates = {&Own};
+    std::unique_lock Guard(Lock);
+    append_range(Candidates, make_second_range(Kernels[&Kernel].Loaded));
+    Guard.unlock();
+    for (LoadedKernel *Model : Candidates) {
+      Expected<unsigned> Blocks =
+          Model->occupancy(Threads, Config.DynamicSharedBytes);
+      if (!Blocks)
+        return Blocks.takeError();
+      if (*Blocks * Gpu.properties().ComputeUnits < volume(Config.Grid))
+        continue;
+      if (Model == &Own)
+        break;
+      return load(Kernel,
+                  {.Block = Config.Block,
+                   .Cluster = Config.Cluster,
+                   .Mapping = Model->Code.Facts.Mapping,
+                   .MinWavesPerSimd = Model->wavesPerSimd(Threads, *Blocks)},
+                  Config.DynamicSharedBytes, Wanted, Sizing::Never);
+    }
+    return Own;
   }
 
   /// The code that can run such a launch.
   Expected<LoadedKernel &> select(const KernelSignature &Kernel,
                                   const LaunchConfig &Config, bool BehindTrap) {
-    auto Load = [&](bool SplitGrid) {
-      return loadFor(
-          Kernel, Config.Block,
-          Config.Cooperative ? Variants::CooperativeLaunch : Variants::Launch,
-          Config.DynamicSharedBytes, {BehindTrap, SplitGrid}, Config.Cluster);
-    };
-    Expected<LoadedKernel &> Code = Load(
-        splitsAnyGrid(Config.DynamicSharedBytes) || Config.clusterBlocks() > 1);
-    if (Code && Code->mustSplit(Config))
-      Code = Load(/*SplitGrid=*/true);
+    Mode Wanted = {BehindTrap, splitsAnyGrid(Config)};
+    Expected<LoadedKernel &> Code = loadFor(Kernel, Config, Wanted);
+    if (Code && Config.Cooperative)
+      Code = makeResident(Kernel, Config, Wanted, *Code);
+    else if (Code && Code->mustSplit(Config))
+      Code = loadFor(Kernel, Config, {BehindTrap, /*SplitGrid=*/true});
     if (Code)
       if (Error E = Code->prepare(Config))
         return std::move(E);
@@ -249,9 +304,10 @@ Expected<const CompiledKernel &> Module::prepare(StringRef Name,
   if (!Kernel)
     return Kernel.takeError();
   Expected<LoadedKernel &> Loaded =
-      Block ? Shared->loadFor(*Kernel, *Block, Variants::Launch,
-                              DynamicSharedBytes)
-            : Shared->load(*Kernel, {}, DynamicSharedBytes);
+      Block
+          ? Shared->loadFor(*Kernel, {.Block = *Block,
+                                      .DynamicSharedBytes = DynamicSharedBytes})
+          : Shared->load(*Kernel, {}, DynamicSharedBytes);
   if (!Loaded)
     return Loaded.takeError();
   return Loaded->Code;
@@ -262,23 +318,26 @@ Expected<Module::Description> Module::describe(StringRef Name) {
   return Kernel ? Shared->describe(*Kernel) : Kernel.takeError();
 }
 
-Expected<unsigned> Module::occupancy(StringRef Name, unsigned Threads,
-                                     size_t DynamicSharedBytes) {
+Expected<Module::Occupancy> Module::occupancy(StringRef Name, unsigned Threads,
+                                              size_t DynamicSharedBytes,
+                                              std::optional<Shape> Cluster) {
   Expected<const KernelSignature &> Kernel = source().findKernel(Name);
   if (!Kernel)
     return Kernel.takeError();
-  if (Threads > Kernel->MaxThreads)
-    return 0;
-  if (Error E = Shared->describe(*Kernel).takeError())
-    return std::move(E);
-  std::unique_lock Guessing(Shared->Lock);
-  Shape Block = Shared->Kernels[&*Kernel].guessShape(Threads);
-  Guessing.unlock();
-  Expected<LoadedKernel &> Loaded =
-      Shared->loadFor(*Kernel, Block, Variants::Occupancy, DynamicSharedBytes,
-                      {.SplitGrid = Shared->splitsAnyGrid(DynamicSharedBytes)});
-  return Loaded ? Loaded->occupancy(Block, DynamicSharedBytes)
-                : Loaded.takeError();
+  if (Threads > Kernel->MaxThreads || DynamicSharedBytes > MaxSharedBytes)
+    return Occupancy();
+  Expected<Description> Known = Shared->describe(*Kernel);
+  if (!Known)
+    return Known.takeError();
+  Expected<LoadedKernel &> Model = Shared->loadForQuery(
+      *Kernel, Threads, DynamicSharedBytes, Cluster ? Cluster : Known->Cluster);
+  if (!Model)
+    return Model.takeError();
+  Expected<unsigned> Blocks = Model->occupancy(Threads, DynamicSharedBytes);
+  if (!Blocks)
+    return Blocks.takeError();
+  // A block that is too much for the model gets code that spills.
+  return Occupancy{std::max(*Blocks, 1U), Model->Code.Facts.LdsBytes};
 }
 
 Expected<Variable> Module::variable(StringRef Name, MemoryKind Kind) {

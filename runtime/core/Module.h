@@ -62,9 +62,16 @@ public:
   /// Compiles nothing.
   llvm::Expected<Description> describe(llvm::StringRef Kernel);
 
-  /// How many such blocks one compute unit holds: 0 if they cannot launch.
-  llvm::Expected<unsigned> occupancy(llvm::StringRef Kernel, unsigned Threads,
-                                     size_t DynamicSharedBytes);
+  struct Occupancy {
+    /// How many such blocks one compute unit holds: 0 if they cannot launch. A
+    /// cooperative launch may count on it.
+    unsigned Blocks = 0;
+    unsigned StaticLdsBytes = 0;
+  };
+  /// Compiles only a kernel that has no code yet, for its launch to reuse.
+  llvm::Expected<Occupancy> occupancy(llvm::StringRef Kernel, unsigned Threads,
+                                      size_t DynamicSharedBytes,
+                                      std::optional<Shape> Cluster = {});
 
   /// A __device__, __constant__ or __managed__ variable, by its name in the IR.
   /// The first call or launch that needs it allocates and initialises it, and

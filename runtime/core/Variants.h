@@ -45,66 +45,81 @@ struct Specialization {
   std::optional<Shape> Block;
   unsigned MaxThreads = MaxBlockThreads;
   std::optional<Shape> Cluster;
+  /// For code that must let as many blocks be resident as other code does.
+  std::optional<WaveMapping> Mapping;
+  unsigned MinWavesPerSimd = 0;
   std::optional<unsigned> DynamicBytes;
 
   auto operator<=>(const Specialization &) const = default;
 };
 
+/// Whether code is specialised on the dynamic shared size, which lets passes
+/// use the LDS that is left.
+enum class Sizing { Never, IfFewSizes, Always };
+
 /// A kernel's variants, of which there must not be one for each launch.
 struct Variants {
-  enum Purpose { Launch, CooperativeLaunch, Occupancy };
+  /// The fewer threads code must suit, the more registers it has.
+  static Specialization anyShape(unsigned Threads) {
+    return {.MaxThreads = std::max(256U, llvm::bit_ceil(Threads))};
+  }
 
-  /// A query gives only the number of threads. If this is the shape that is
-  /// then launched, both use one compilation.
-  Shape guessShape(unsigned Threads) const {
-    for (Shape Known : Shapes)
-      if (volume(Known) == Threads)
-        return Known;
+  Specialization choose(Shape Block) {
+    constexpr size_t MaxShapes = 6;
+    unsigned Threads = volume(Block);
+    if (Shapes.contains(Block))
+      return {Block};
+    if (ForQuery && Threads <= ForQuery->MaxThreads)
+      return *ForQuery;
+    if (Shapes.size() >= MaxShapes)
+      return anyShape(Threads);
+    Shapes.insert(Block);
+    return {Block};
+  }
+
+  /// Decides the code that a first query compiles, and the launch is to reuse.
+  /// A query gives only the number of threads, so that is code for any shape,
+  /// unless \p NeedsShape. Returns the likeliest block.
+  Shape expectLaunch(unsigned Threads, bool NeedsShape) {
+    if (!NeedsShape)
+      ForQuery = anyShape(Threads);
     if (Outline->HasRows && Threads % WarpSize == 0)
       return {WarpSize, Threads / WarpSize, 1};
     return {Threads, 1, 1};
   }
 
-  Specialization choose(Shape Block, Purpose Why) {
-    constexpr size_t MaxShapes = 6;
-    unsigned Threads = volume(Block);
-    // Most programs ask about the block that they then launch. Those that ask
-    // about others search through all sizes.
-    if (Why == Occupancy && !FirstAsked)
-      FirstAsked = Block;
-    if (Why == Occupancy && FirstAsked != Block)
-      AnsweredForAnyShape.insert(Threads);
-    // A cooperative launch counts on the occupancy that it was told. The fewer
-    // threads code must suit, the more registers it has.
-    if ((Why != Launch && AnsweredForAnyShape.contains(Threads)) ||
-        (Shapes.size() >= MaxShapes && !Shapes.contains(Block)))
-      return {.MaxThreads = std::max(256U, llvm::bit_ceil(Threads))};
-    Shapes.insert(Block);
-    return {Block};
+  /// The loaded code that best answers a query, or null if there is none.
+  LoadedKernel *nearest(unsigned Threads, size_t DynamicBytes) const {
+    for (auto [For, Code] : llvm::reverse(Loaded))
+      if (Code->suits(Threads) &&
+          For->DynamicBytes.value_or(DynamicBytes) == DynamicBytes)
+        return Code;
+    return Loaded.empty() ? nullptr : Loaded.front().second;
   }
 
-  /// Knowing the dynamic shared size lets passes use the LDS that is left.
   std::pair<const Specialization, Variant> &
-  find(Specialization Wanted, unsigned DynamicBytes, bool EvenIfMany) {
+  find(Specialization Wanted, unsigned DynamicBytes, Sizing How) {
     constexpr unsigned MaxSizes = 2;
     Specialization Sized = Wanted, Largest = Wanted;
     Sized.DynamicBytes = DynamicBytes;
     Largest.DynamicBytes = UINT32_MAX;
-    bool HasRoom =
-        Wanted.Block && std::distance(All.lower_bound(Wanted),
-                                      All.upper_bound(Largest)) < MaxSizes;
-    return *All.try_emplace(EvenIfMany || HasRoom || All.contains(Sized)
+    bool HasRoom = How == Sizing::IfFewSizes && Wanted.Block &&
+                   !All.contains(Wanted) &&
+                   std::distance(All.lower_bound(Wanted),
+                                 All.upper_bound(Largest)) < MaxSizes;
+    return *All.try_emplace(How == Sizing::Always || HasRoom ||
+                                    All.contains(Sized)
                                 ? Sized
                                 : Wanted)
                 .first;
   }
 
   std::map<Specialization, Variant> All;
+  /// In the order of their loading.
+  std::vector<std::pair<const Specialization *, LoadedKernel *>> Loaded;
   std::optional<KernelOutline> Outline;
-  const KernelFacts *Latest = nullptr;
   std::set<Shape> Shapes;
-  std::optional<Shape> FirstAsked;
-  std::set<unsigned> AnsweredForAnyShape;
+  std::optional<Specialization> ForQuery;
 };
 
 } // namespace forge::core

@@ -49,8 +49,7 @@ static void fillWithGarbage(void *To, size_t Bytes, size_t Variant) {
 unsigned occupancy(const Program &Code, unsigned Lanes,
                    unsigned DynamicLdsBytes) {
   const KernelInfo &Kernel = Code.Kernel;
-  if (Lanes > Kernel.MaxLanes)
-    return 0;
+  // Like HIP, this ignores the kernel's own limit on its blocks.
   unsigned Registers = Code.Gpu.Family == Cdna1 ? Kernel.FirstAccumulator
                                                 : Kernel.VectorRegisters;
   return blocksPerComputeUnit(Code.Gpu, {Lanes, Registers,

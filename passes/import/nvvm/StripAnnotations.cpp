@@ -82,6 +82,7 @@ static void stripFunction(Function &F) {
   for (Attribute A : F.getAttributes().getFnAttrs())
     if (A.isStringAttribute() && !A.getKindAsString().starts_with("forge-") &&
         A.getKindAsString() != "target-cpu" &&
+        A.getKindAsString() != "amdgpu-waves-per-eu" &&
         !A.getKindAsString().starts_with("denormal-fp-math"))
       Stale.addAttribute(A);
   for (Attribute::AttrKind Kind :

@@ -126,16 +126,11 @@ static Error launch(const Stream &On, const void *Stub,
   return launchesBlock() ? Gpu.synchronize(On.Handle) : Error::success();
 }
 
-static cudaError_t launch(const void *Stub, dim3 Grid, dim3 Block,
-                          void **Arguments, size_t SharedBytes,
-                          cudaStream_t Handle, bool Cooperative,
-                          std::optional<Shape> Cluster = {}) {
+static cudaError_t launch(const void *Stub, const LaunchConfig &Config,
+                          void **Arguments, cudaStream_t Handle) {
   bool HasStatus = !std::exchange(thisThread().LaunchHasNoStatus, false);
   return withStream(Handle, [&](const Stream &On) {
-    Error Result = launch(
-        On, Stub,
-        {shapeOf(Grid), shapeOf(Block), SharedBytes, Cooperative, Cluster},
-        Arguments, HasStatus);
+    Error Result = launch(On, Stub, Config, Arguments, HasStatus);
     if (Result)
       Captures::get().invalidate(On);
     return Result;
@@ -145,15 +140,16 @@ static cudaError_t launch(const void *Stub, dim3 Grid, dim3 Block,
 cudaError_t cudaLaunchKernel(const void *Stub, dim3 Grid, dim3 Block,
                              void **Arguments, size_t SharedBytes,
                              cudaStream_t Stream) {
-  return launch(Stub, Grid, Block, Arguments, SharedBytes, Stream,
-                /*Cooperative=*/false);
+  return launch(Stub, {shapeOf(Grid), shapeOf(Block), SharedBytes}, Arguments,
+                Stream);
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void *Stub, dim3 Grid, dim3 Block,
                                         void **Arguments, size_t SharedBytes,
                                         cudaStream_t Stream) {
-  return launch(Stub, Grid, Block, Arguments, SharedBytes, Stream,
-                /*Cooperative=*/true);
+  return launch(
+      Stub, {shapeOf(Grid), shapeOf(Block), SharedBytes, /*Cooperative=*/true},
+      Arguments, Stream);
 }
 
 static Error checkLaunchAttribute(const cudaLaunchAttribute &Attribute) {
@@ -178,24 +174,29 @@ static Error checkLaunchAttribute(const cudaLaunchAttribute &Attribute) {
   }
 }
 
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
-                                const void *Stub, void **Arguments) {
-  if (!Config || (Config->numAttrs && !Config->attrs))
-    return finish(error(cudaErrorInvalidValue));
-  bool Cooperative = false;
-  std::optional<Shape> Cluster;
-  for (const auto &Attribute : ArrayRef(Config->attrs, Config->numAttrs)) {
+static Expected<LaunchConfig> readConfig(const cudaLaunchConfig_t *Given) {
+  if (!Given || (Given->numAttrs && !Given->attrs))
+    return error(cudaErrorInvalidValue);
+  LaunchConfig Config = {shapeOf(Given->gridDim), shapeOf(Given->blockDim),
+                         Given->dynamicSmemBytes};
+  for (const auto &Attribute : ArrayRef(Given->attrs, Given->numAttrs)) {
     if (Error E = checkLaunchAttribute(Attribute))
-      return finish(std::move(E));
+      return std::move(E);
     if (Attribute.id == cudaLaunchAttributeCooperative)
-      Cooperative = Attribute.val.cooperative;
+      Config.Cooperative = Attribute.val.cooperative;
     if (auto Size = Attribute.val.clusterDim;
         Attribute.id == cudaLaunchAttributeClusterDimension &&
         (Size.x || Size.y || Size.z))
-      Cluster = {Size.x, Size.y, Size.z};
+      Config.Cluster = {Size.x, Size.y, Size.z};
   }
-  return launch(Stub, Config->gridDim, Config->blockDim, Arguments,
-                Config->dynamicSmemBytes, Config->stream, Cooperative, Cluster);
+  return Config;
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Given,
+                                const void *Stub, void **Arguments) {
+  Expected<LaunchConfig> Config = readConfig(Given);
+  return Config ? launch(Stub, *Config, Arguments, Given->stream)
+                : finish(Config.takeError());
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *Result,
@@ -305,13 +306,16 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Result, const void *Stub) {
   });
 }
 
-static Expected<unsigned> occupancy(const Kernel &K, int Threads,
-                                    size_t SharedBytes) {
+using Occupancy = core::Module::Occupancy;
+
+static Expected<Occupancy> occupancy(const Kernel &K, int Threads,
+                                     size_t SharedBytes,
+                                     std::optional<Shape> Cluster = {}) {
   if (Threads <= 0)
     return error(cudaErrorInvalidValue);
   if (SharedBytes > K.ldsBytes() && !K.allows(SharedBytes))
-    return 0;
-  return K.Code.occupancy(K.Entry.Name, Threads, SharedBytes);
+    return Occupancy();
+  return K.Code.occupancy(K.Entry.Name, Threads, SharedBytes, Cluster);
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
@@ -319,7 +323,8 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
                                                           int Threads,
                                                           size_t SharedBytes) {
   return withKernel(Stub, [&](const Kernel &K) {
-    return store(Blocks, occupancy(K, Threads, SharedBytes));
+    Expected<Occupancy> Found = occupancy(K, Threads, SharedBytes);
+    return Found ? store(Blocks, Found->Blocks) : Found.takeError();
   });
 }
 
@@ -332,42 +337,55 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
 
 /// The blocks that the device holds at once, were they not in clusters.
 static Expected<unsigned> residentBlocks(const Kernel &K,
-                                         const cudaLaunchConfig_t *Config) {
-  if (!Config || (Config->numAttrs && !Config->attrs))
-    return error(cudaErrorInvalidValue);
-  Expected<unsigned> Each =
-      occupancy(K, volume(shapeOf(Config->blockDim)), Config->dynamicSmemBytes);
+                                         const LaunchConfig &Config) {
+  if (Config.Cluster &&
+      (!volume(*Config.Cluster) || volume(*Config.Cluster) > MaxClusterBlocks))
+    return error(cudaErrorInvalidClusterSize);
+  Expected<Occupancy> Each = occupancy(
+      K, volume(Config.Block), Config.DynamicSharedBytes, Config.Cluster);
   if (!Each)
-    return Each;
-  return *Each * K.Gpu.device().properties().ComputeUnits;
+    return Each.takeError();
+  return Each->Blocks * K.Gpu.device().properties().ComputeUnits;
 }
 
 cudaError_t cudaOccupancyMaxActiveClusters(int *Clusters, const void *Stub,
-                                           const cudaLaunchConfig_t *Config) {
+                                           const cudaLaunchConfig_t *Given) {
   return withKernel(Stub, [&](const Kernel &K) {
-    Expected<unsigned> Blocks = residentBlocks(K, Config);
-    if (!Blocks)
-      return Blocks.takeError();
+    Expected<LaunchConfig> Config = readConfig(Given);
+    if (!Config)
+      return Config.takeError();
     Expected<core::Module::Description> Known = K.describe();
     if (!Known)
       return Known.takeError();
-    uint64_t Each = volume(Known->Cluster.value_or(Shape{}));
-    for (const auto &Attribute : ArrayRef(Config->attrs, Config->numAttrs))
-      if (auto Size = Attribute.val.clusterDim;
-          Attribute.id == cudaLaunchAttributeClusterDimension)
-        Each = volume({Size.x, Size.y, Size.z});
-    if (!Each || Each > MaxClusterBlocks)
+    if (!Config->Cluster)
+      Config->Cluster = Known->Cluster;
+    if (!Config->Cluster)
       return error(cudaErrorInvalidClusterSize);
-    return store(Clusters, unsigned(*Blocks / Each));
+    Expected<unsigned> Blocks = residentBlocks(K, *Config);
+    return Blocks ? store(Clusters, *Blocks / Config->clusterBlocks())
+                  : Blocks.takeError();
   });
 }
 
 cudaError_t
 cudaOccupancyMaxPotentialClusterSize(int *Size, const void *Stub,
-                                     const cudaLaunchConfig_t *Config) {
+                                     const cudaLaunchConfig_t *Given) {
   return withKernel(Stub, [&](const Kernel &K) {
     constexpr unsigned Portable = 8;
-    Expected<unsigned> Blocks = residentBlocks(K, Config);
+    Expected<LaunchConfig> Config = readConfig(Given);
+    if (!Config)
+      return Config.takeError();
+    // The call ignores the attribute. Each compute unit holds a block, so where
+    // there are enough of them no code is needed.
+    Config->Cluster.reset();
+    Expected<core::Module::Description> Known = K.describe();
+    if (!Known)
+      return Known.takeError();
+    if (K.Gpu.device().properties().ComputeUnits >= Portable &&
+        volume(Config->Block) <= Known->MaxThreads &&
+        K.allows(Config->DynamicSharedBytes))
+      return store(Size, Portable);
+    Expected<unsigned> Blocks = residentBlocks(K, *Config);
     return Blocks ? store(Size, std::min(*Blocks, Portable))
                   : Blocks.takeError();
   });
@@ -377,18 +395,15 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *SharedBytes,
                                                       const void *Stub,
                                                       int Blocks, int Threads) {
   return withKernel(Stub, [&](const Kernel &K) {
-    Expected<unsigned> Most = occupancy(K, Threads, 0);
+    Expected<Occupancy> Most = occupancy(K, Threads, 0);
     if (!Most)
       return Most.takeError();
-    if (Blocks <= 0 || unsigned(Blocks) > *Most)
+    if (Blocks <= 0 || unsigned(Blocks) > Most->Blocks)
       return error(cudaErrorInvalidValue);
-    Expected<core::Module::Description> Known = K.describe();
-    if (!Known)
-      return Known.takeError();
     // A multiple of the pieces in which each target hands out LDS.
     constexpr unsigned Granule = 2560;
     unsigned Share =
         Blocks == 1 ? K.ldsBytes() : alignDown(K.ldsBytes() / Blocks, Granule);
-    return store(SharedBytes, Share - std::min(Share, Known->Latest->LdsBytes));
+    return store(SharedBytes, Share - std::min(Share, Most->StaticLdsBytes));
   });
 }

@@ -41,6 +41,9 @@ public:
     std::unique_ptr<Module> M;
     if (Error E = Input.extractKernel(Name, Context).moveInto(M))
       return E;
+    if (Options.MinWavesPerSimd)
+      getKernel(*M).addFnAttr("amdgpu-waves-per-eu",
+                              utostr(Options.MinWavesPerSimd));
     finishStage("read");
     if (Error E = save("nvvm.ll", *M))
       return E;
@@ -158,7 +161,8 @@ static CompiledKernel findOrCompile(const Source &Input, StringRef Name,
   if (mayUseCache(Options))
     Cache = DiskCache::fromEnvironment();
   if (Cache) {
-    Key = DiskCache::key(Input, Signature->Name, *Config, Options.Skip);
+    Key = DiskCache::key(Input, Signature->Name, *Config, Options.Skip,
+                         Options.MinWavesPerSimd);
     if (std::optional<CompiledKernel> Hit = Cache->find(Key)) {
       Hit->FromCache = true;
       return std::move(*Hit);

@@ -13,6 +13,8 @@ struct CompileOptions {
   Settings Config;
   /// --skip=A,B: optimisations to leave out.
   std::vector<std::string> Skip;
+  /// If not 0, the code has so few registers that a SIMD holds this many waves.
+  unsigned MinWavesPerSimd = 0;
   /// --remarks: a Program prints remarks as well as warnings and errors.
   bool Remarks = false;
   /// --no-cache

@@ -43,7 +43,8 @@ std::optional<DiskCache> DiskCache::fromEnvironment() {
 
 std::string DiskCache::key(const Source &Input, StringRef Kernel,
                            const KernelConfig &Config,
-                           ArrayRef<std::string> Skip) {
+                           ArrayRef<std::string> Skip,
+                           unsigned MinWavesPerSimd) {
   BLAKE3 Hash;
   auto Add = [&](StringRef Field) {
     Hash.update(utostr(Field.size()) + ":");
@@ -53,6 +54,7 @@ std::string DiskCache::key(const Source &Input, StringRef Kernel,
   Add(Input.digest());
   Add(Kernel);
   Add(join(Skip, ","));
+  Add(utostr(MinWavesPerSimd));
   for (const auto &[Name, Value] : Config.print()) {
     Add(Name);
     Add(Value);

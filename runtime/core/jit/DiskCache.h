@@ -21,7 +21,8 @@ public:
   /// Covers the IR, the kernel, every setting, and this build of Forge.
   static std::string key(const Source &Input, llvm::StringRef Kernel,
                          const KernelConfig &Config,
-                         llvm::ArrayRef<std::string> Skip);
+                         llvm::ArrayRef<std::string> Skip,
+                         unsigned MinWavesPerSimd = 0);
 
   std::optional<CompiledKernel> find(llvm::StringRef Key) const;
   void add(llvm::StringRef Key, const CompiledKernel &Kernel) const;

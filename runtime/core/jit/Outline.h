@@ -14,6 +14,11 @@ struct KernelOutline {
   /// It reads threadIdx.y but not z, so its blocks probably have several rows.
   /// Code that reads all three is written for any shape.
   bool HasRows = false;
+  bool HasDynamicShared = false;
+  /// It has warp operations, MMAs or volatile accesses. Such code is much
+  /// slower unless it knows which threads form a warp, and so its block's
+  /// shape.
+  bool WorksByWarps = false;
 };
 
 llvm::Expected<KernelOutline> outlineKernel(const Source &Input,

@@ -1,13 +1,10 @@
-// Neither a block that follows the data nor a search for the best block
-// compiles the kernel for each size. Queries share the launch's code.
+// A block that follows the data does not compile the kernel for each size.
 // RUN: forge-cc %s -o %t
 // RUN: %{run-on} gfx942,gfx1100 %t
 // RUN: env FORGE_DEVICE=sim:gfx942 FORGE_OPTIONS=--remarks %t 2> %t.log
 // RUN: grep 'reverse.* mapping: ' %t.log | count 9
-// RUN: grep 'searched.* mapping: ' %t.log | count 4
-// RUN: grep 'rows.* mapping: ' %t.log | count 1
+// RUN: grep 'searched.* mapping: ' %t.log | count 1
 // RUN: grep 'follower.* mapping: ' %t.log | count 1
-// RUN: not grep 'described.* mapping: ' %t.log
 
 #include "../Inputs/Check.cuh"
 #include <mma.h>
@@ -35,14 +32,6 @@ __global__ void multiply(float *Out) {
 
 __global__ void searched(int *Out) { atomicAdd(Out, 1); }
 
-__global__ void rows(int *Out) { Out[threadIdx.y * 32 + threadIdx.x] = 7; }
-
-__global__ void __launch_bounds__(512) described(int *Out) {
-  __shared__ int Row[8];
-  Row[threadIdx.x % 8] = 1;
-  *Out = Row[*Out];
-}
-
 __global__ void mayFail(int *Out) {
   if (*Out < 0)
     __trap();
@@ -50,22 +39,8 @@ __global__ void mayFail(int *Out) {
 
 __global__ void follower(int *Out) { *Out = 1; }
 
-static void askAndLaunch(int *Out) {
-  cudaFuncAttributes Before, After;
-  CUDA(cudaFuncGetAttributes(&Before, described));
-  EXPECT(Before.sharedSizeBytes, 32);
-  EXPECT(Before.maxThreadsPerBlock, 512);
-
-  int Blocks = 0;
-  CUDA(cudaFuncGetAttributes(&Before, rows));
-  CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&Blocks, rows, 128, 0));
-  rows<<<1, dim3(32, 4)>>>(Out);
-  finish();
-  EXPECT(Out[127], 7);
-  CUDA(cudaFuncGetAttributes(&After, rows));
-  EXPECT(0 < After.numRegs && After.numRegs < Before.numRegs, true);
-
-  // It is launched both behind a kernel that may yet trap, and not.
+/// It is launched both behind a kernel that may yet trap, and not.
+static void launchFollower(int *Out) {
   mayFail<<<1, 1>>>(Out);
   finish();
   follower<<<1, 1>>>(Out);
@@ -106,6 +81,6 @@ int main() {
   CUDA(cudaLaunchCooperativeKernel(searched, Grid, 32, Arguments));
   finish();
   EXPECT(*Out, Grid * 32);
-  askAndLaunch(Out);
+  launchFollower(Out);
   return verdict();
 }

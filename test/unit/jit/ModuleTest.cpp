@@ -125,9 +125,9 @@ TEST_F(Launching, TooMuchStaticSharedMemoryNamesBothSizes) {
 }
 
 TEST_F(Launching, OccupancyFollowsSharedMemory) {
-  EXPECT_EQ(orDie(Code.occupancy("add", 64, 30000)), 2u);
-  EXPECT_EQ(orDie(Code.occupancy("add", 64, 240000)), 0u);
-  EXPECT_EQ(orDie(Code.occupancy("add", 512, 0)), 0u);
+  EXPECT_EQ(orDie(Code.occupancy("add", 64, 30000)).Blocks, 2u);
+  EXPECT_EQ(orDie(Code.occupancy("add", 64, 240000)).Blocks, 0u);
+  EXPECT_EQ(orDie(Code.occupancy("add", 512, 0)).Blocks, 0u);
 }
 
 TEST_F(Launching, ABrokenKernelFailsAlone) {
