@@ -59,6 +59,22 @@ static bool mayInvolveOtherThreads(const Instruction &I) {
          builtinOf(I).Convergence == BuiltinCall::Convergent;
 }
 
+/// CUDA has a warp's threads reach __syncthreads together, so calls with
+/// nothing else in them can stay, and are then much faster.
+static bool callsOnlySyncThreads(Module &M) {
+  auto IsHarmless = [](Instruction &I) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    return (Callee && (canBeInterrupted(*Callee) ||
+                       Callee->getIntrinsicID() ==
+                           Intrinsic::nvvm_barrier_cta_sync_aligned_all)) ||
+           !mayInvolveOtherThreads(I);
+  };
+  return all_of(make_filter_range(M, canBeInterrupted), [&](Function &F) {
+    return isKernel(F) || all_of(instructions(F), IsHarmless);
+  });
+}
+
 /// The functions in which a lane may have to yield, and their callers.
 static FunctionSet findYieldingFunctions(Module &M, LLVMPasses &Passes) {
   Function &Kernel = getKernel(M);
@@ -68,7 +84,12 @@ static FunctionSet findYieldingFunctions(Module &M, LLVMPasses &Passes) {
            !(F->hasFnAttribute(OwnModeAttribute) &&
              flushesSubnormals(*F) != flushesSubnormals(Kernel));
   };
+  auto MayNeverEnd = [&](Function &F) {
+    return CanTrap && CanJoinKernel(&F) && findEndlessLoop(F, Passes);
+  };
   FunctionSet Found;
+  if (callsOnlySyncThreads(M) && none_of(M, MayNeverEnd))
+    return Found;
   CallGraph Graph(M);
   for (auto Cycle = scc_begin(&Graph); !Cycle.isAtEnd(); ++Cycle) {
     auto Members = filter_to_vector(
@@ -78,11 +99,30 @@ static FunctionSet findYieldingFunctions(Module &M, LLVMPasses &Passes) {
           return !callsInto(*F, Found).empty() ||
                  (Cycle.hasCycle() &&
                   any_of(instructions(F), mayInvolveOtherThreads)) ||
-                 (CanTrap && findEndlessLoop(*F, Passes));
+                 MayNeverEnd(*F);
         }))
       Found.insert_range(Members);
   }
   return Found;
+}
+
+/// Most recursion of one call is only a loop. NVIDIA's compiler needs no stack
+/// for that either.
+static void inlineTailRecursion(FunctionSet &Functions, LLVMPasses &Passes) {
+  // Callees come first.
+  for (Function *F : to_vector(Functions)) {
+    Passes.forget(*F);
+    Passes.run(*F, "tailcallelim");
+    if (!callsInto(*F, Functions).empty())
+      continue;
+    for (CallInst *Call : callsOf(*F->getParent(), F->getName())) {
+      InlineFunctionInfo Info;
+      if (Function *Caller = Call->getFunction();
+          isKernel(*Caller) || Functions.contains(Caller))
+        (void)InlineFunction(*Call, Info);
+    }
+    Functions.remove(F);
+  }
 }
 
 static Align greatestAlignment(const FunctionSet &Functions) {
@@ -318,14 +358,13 @@ void forge::eliminateRecursion(Module &M) {
   {
     LLVMPasses Passes(M);
     FunctionSet Functions = findYieldingFunctions(M, Passes);
-    if (SmallVector<CallInst *> Calls = callsInto(Kernel, Functions);
-        !Calls.empty()) {
-      // NVIDIA's compiler too needs no stack for a call that comes last.
-      for (Function *F : Functions)
-        Passes.run(*F, "tailcallelim");
-      RecursionEliminator Eliminator(Kernel, Functions);
-      for (CallInst *Call : Calls)
-        Eliminator.replaceWithLoop(*Call);
+    if (!callsInto(Kernel, Functions).empty()) {
+      inlineTailRecursion(Functions, Passes);
+      if (auto Calls = callsInto(Kernel, Functions); !Calls.empty()) {
+        RecursionEliminator Eliminator(Kernel, Functions);
+        for (CallInst *Call : Calls)
+          Eliminator.replaceWithLoop(*Call);
+      }
       Passes.forget(Kernel);
       cleanUp(Kernel, Passes);
     }

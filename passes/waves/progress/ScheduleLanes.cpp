@@ -206,25 +206,21 @@ void unifyReturns(LLVM::LLVMFuncOp Function) {
   }
 }
 
-/// Any other has become part of the kernel, if a lane may have to yield in it.
-constexpr llvm::StringLiteral KeptCall =
-    "a function with variable arguments or another -ftz";
-
 /// A lock could be taken here and released by a caller, where no lane can
-/// yield.
+/// yield. Any other function that polls is part of the kernel by now.
 void refuseWaiting(LLVM::LLVMFuncOp Function) {
   auto Waiting = llvm::to_vector_of<Operation *>(Function.getOps<WaitOp>());
   FlowGraph Graph(Function);
   for (const FlowNode *N : Graph.nodes()) {
     Operation *Poll = N->Block ? nullptr : findPolling(Graph, *N->Loop);
-    Value Address = Poll ? orderedAddress(Poll) : nullptr;
-    if (Address && !N->Loop->contains(Address.getParentBlock()))
+    if (Poll && orderedAddress(Poll))
       Waiting.push_back(Poll);
   }
   for (Operation *Op : Waiting)
     Op->emitError(isa<WaitOp>(Op) ? "a barrier of some of the block's warps"
                                   : "a loop that waits for another thread")
-        << " is not supported in " << KeptCall;
+        << " is not supported in a function with variable arguments or another "
+           "-ftz";
 }
 
 void reportHazard(const Hazard &H) {
@@ -237,7 +233,8 @@ void reportHazard(const Hazard &H) {
       "this loop may never end, while other lanes of its wave could trap"};
   if (callsUserFunction(H.Where) && H.Cause != Hazard::Waiting)
     emitError(H.Where->getLoc())
-        << "threads that have diverged cannot meet inside " << KeptCall;
+        << "threads that have diverged cannot meet inside a function that is "
+           "recursive or has another -ftz";
   else
     emitRemark(H.Where->getLoc())
         << "independent thread scheduling: " << Reasons[H.Cause];

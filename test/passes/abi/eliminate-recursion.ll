@@ -2,6 +2,9 @@
 ; RUN: %{opt} %s | FileCheck %s --implicit-check-not=@visit
 ; RUN: sed 's/^define internal void @visit(.*) /& #0 /' %s | not %{opt} - 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=KEPT
+; RUN: sed '/^ .*load volatile/{s/volatile //;s/$/\n call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)/};/llvm.trap/d' %s \
+; RUN:   | %{opt} - | FileCheck %s --check-prefix=BARRIER
+; BARRIER: call void @visit(
 ; KEPT: error: {{.*}}a loop that may never end is not supported in a function with {{.*}} another -ftz
 
 ; No thread can hold up another in this one.

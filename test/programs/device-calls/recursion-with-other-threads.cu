@@ -99,6 +99,15 @@ __global__ void meetBelow(int *Out, const half *Ones, float *Product) {
   Out[threadIdx.x] = meet(threadIdx.x % 3, Ones, Product);
 }
 
+// Lanes with one mask reach the shuffle from different depths.
+__device__ int swap(int Depth) {
+  return Depth ? swap(Depth - 1) % 99 : __shfl_xor_sync(~0u, threadIdx.x, 1);
+}
+
+__global__ void swapBelow(int *Out) {
+  Out[threadIdx.x] = swap(threadIdx.x % 3);
+}
+
 __device__ int sink(int *Count, int Depth) {
   atomicAdd(Count, 1);
   return Depth ? sink(Count, Depth - 1) % 7 + Depth : 0;
@@ -134,6 +143,11 @@ int main() {
   finish();
   for (int T = 0; T < 64; ++T)
     expect("met", T, Met[T], (T ^ 1) + 17);
+
+  swapBelow<<<1, 64>>>(Met);
+  finish();
+  for (int T = 0; T < 64; ++T)
+    expect("swapped", T, Met[T], T ^ 1);
 
   int *Count = allocate(2);
   overflow<<<1, 1>>>(Count, 200);
