@@ -5,6 +5,7 @@
 #include "dialects/MemoryOps.h"
 #include "passes/memory/Passes.h"
 #include "passes/memory/copies/AsyncCopy.h"
+#include "passes/memory/copies/HoistBarriers.h"
 #include "passes/support/WaveBuilder.h"
 
 namespace forge {
@@ -101,6 +102,7 @@ static void finishCopiesIn(llvm::BasicBlock &Block) {
 }
 
 void forge::finishAsyncCopies(llvm::Module &M) {
+  hoistBarriersAboveCopies(M);
   llvm::SetVector<llvm::BasicBlock *> Blocks;
   for (llvm::CallInst *Copy : callsOf(M, Builtin::AsyncCopy))
     if (Blocks.insert(Copy->getParent()))
