@@ -100,7 +100,8 @@ struct ChooseMapping : forge::impl::ChooseMappingBase<ChooseMapping> {
       emitError(Chosen.Where)
           << "the wide mapping holds at most " << MaxWideThreads
           << " threads, but the block has " << Config.threads();
-      Chosen.Mapping = WaveMapping::Packed;
+      Chosen.Mapping =
+          Config.Gpu->isRdna() ? WaveMapping::Native : WaveMapping::Packed;
     } else {
       emitRemark(Chosen.Where)
           << toString(Chosen.Mapping) << " mapping: " << Chosen.Reason;

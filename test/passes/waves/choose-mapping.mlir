@@ -2,6 +2,7 @@
 // RUN: forge-opt %s --arch=gfx942 --block=128 --split-input-file --remarks --passes=choose-mapping -o %t 2>&1 | FileCheck %s
 // RUN: forge-opt %s --arch=gfx942 --block=1024 --split-input-file --remarks --passes=choose-mapping -o %t 2>&1 | FileCheck %s --check-prefix=LARGE --implicit-check-not="wide mapping"
 // RUN: not forge-opt %s --arch=gfx942 --block=1024 --split-input-file --mapping=wide --passes=choose-mapping 2>&1 | FileCheck %s --check-prefix=REFUSED
+// RUN: not forge-opt %s --arch=gfx1100 --block=1024 --split-input-file --mapping=wide --passes=choose-mapping,expand-barriers 2>&1 | FileCheck %s --check-prefix=REFUSED
 
 // LARGE: packed mapping: a block can have more than 512 threads
 // REFUSED: error: {{.*}} the wide mapping holds at most 512 threads, but the block has 1024
