@@ -12,11 +12,16 @@ unsigned forge::bitsOf(Format F) {
     return 1;
   case Format::S4:
   case Format::U4:
+  case Format::E2M1:
     return 4;
   case Format::S8:
   case Format::U8:
   case Format::E4M3:
   case Format::E5M2:
+  case Format::E3M2:
+  case Format::E2M3:
+  case Format::UE8M0:
+  case Format::UE4M3:
     return 8;
   case Format::F16:
   case Format::BF16:
@@ -37,8 +42,8 @@ bool Arithmetic::isValid() const {
   auto Accumulates = [&](Format F) {
     return F == sum() || (F == Format::F16 && sum() == Format::F32);
   };
-  return (A == B || MayMix) && Accumulates(C) && Accumulates(D) &&
-         (Kind != Variant::Xor || A == Format::B1) &&
+  return (A == B || MayMix) && !isScale(A) && !isScale(B) && Accumulates(C) &&
+         Accumulates(D) && (Kind != Variant::Xor || A == Format::B1) &&
          (Kind != Variant::SatFinite || A != Format::F64) &&
          (!hasDirectedRounding() || A == Format::F64);
 }

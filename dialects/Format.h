@@ -14,6 +14,13 @@ namespace forge {
 /// The bits that one element takes in a register.
 unsigned bitsOf(Format F);
 inline bool isInteger(Format F) { return F >= Format::B1; }
+inline bool isScale(Format F) {
+  return F == Format::UE8M0 || F == Format::UE4M3;
+}
+/// The columns of an MMA's dense B that share a scale.
+constexpr unsigned blockOf(Format Scale, bool IsSparse = false) {
+  return (Scale == Format::UE8M0 ? 32 : 16) << IsSparse;
+}
 
 /// What an MMA computes: D = A * B + C, in these formats.
 struct Arithmetic {

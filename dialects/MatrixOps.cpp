@@ -85,8 +85,8 @@ LogicalResult FragmentType::verify(function_ref<InFlightDiagnostic()> Error,
                                    unsigned Rows, unsigned Columns,
                                    unsigned Bits, LayoutAttr Layout) {
   if (!llvm::isPowerOf2_32(Rows) || !llvm::isPowerOf2_32(Columns) || Rows < 8 ||
-      Columns < 4 || Rows > 128 || Columns > 1024)
-    return Error() << "a fragment has 8 to 128 rows and 4 to 1024 columns, "
+      Rows > 128 || Columns > 1024)
+    return Error() << "a fragment has 8 to 128 rows and 1 to 1024 columns, "
                       "both powers of two";
   if (!llvm::is_contained({1U, 4U, 8U, 16U, 32U, 64U}, Bits))
     return Error() << "an element has 1, 4, 8, 16, 32 or 64 bits";
@@ -144,6 +144,45 @@ void UnpackOp::build(OpBuilder &Builder, OperationState &State, Value Fragment,
 LogicalResult UnpackOp::verify() {
   return verifyRegisters(*this, getResultTypes(), getLayout().getValue(),
                          getFragment().getType());
+}
+
+void GatherOp::build(OpBuilder &Builder, OperationState &State, unsigned Bits,
+                     ValueRange Words, ArrayRef<int> Origins,
+                     ArrayRef<int> RowSteps, ArrayRef<int> ColumnSteps) {
+  build(Builder, State,
+        FragmentType::get(Builder.getContext(), 1U << RowSteps.size(),
+                          1U << ColumnSteps.size(), Bits, {}),
+        Words, Origins, RowSteps, ColumnSteps);
+}
+
+int GatherOp::placeOf(Coord Element) {
+  int Place = 0;
+  for (auto [Index, Steps] : {std::pair(Element.Row, getRowSteps()),
+                              std::pair(Element.Column, getColumnSteps())})
+    for (auto [Bit, Step] : llvm::enumerate(Steps))
+      Place ^= Index >> Bit & 1 ? Step : 0;
+  return Place;
+}
+
+LogicalResult GatherOp::verify() {
+  size_t Count = getWords().size();
+  unsigned Bits = getType().getBits();
+  auto AreBelow = [&](ArrayRef<int> Places, size_t Limit) {
+    return llvm::all_of(Places, [&](unsigned Place) {
+      return Place < Limit && Place % Bits == 0;
+    });
+  };
+  if (getRowSteps().size() != llvm::Log2_32(getType().getRows()) ||
+      getColumnSteps().size() != llvm::Log2_32(getType().getColumns()) ||
+      getOrigins().size() != Count || !llvm::isPowerOf2_64(Count))
+    return emitOpError(
+        "needs a step for each bit of a row and of a column, and "
+        "an origin for each of a power of two of words");
+  if (Bits > 32 || !AreBelow(getOrigins(), WordStep) ||
+      !AreBelow(getRowSteps(), Count * WordStep) ||
+      !AreBelow(getColumnSteps(), Count * WordStep))
+    return emitOpError("needs aligned places within its words");
+  return success();
 }
 
 LogicalResult SplatOp::verify() {
@@ -244,11 +283,16 @@ void MmaOp::build(OpBuilder &Builder, OperationState &State, Value A, Value B,
                   Value C, const Arithmetic &Math) {
   build(Builder, State, fragmentType(C).withBits(bitsOf(Math.D)), A, B, C,
         /*sparsity=*/{}, /*a_scale=*/{}, /*b_scale=*/{}, Math.A, Math.B, Math.C,
-        Math.D, Math.Kind, /*instruction=*/nullptr, /*swapped=*/false);
+        Math.D, Math.Kind, /*scale_format=*/nullptr, /*unordered=*/false,
+        /*instruction=*/nullptr, /*swapped=*/false);
 }
 
 Arithmetic MmaOp::getArithmetic() {
   return {getAFormat(), getBFormat(), getCFormat(), getDFormat(), getVariant()};
+}
+
+unsigned MmaOp::getGroup() {
+  return getSparsity() ? getK() / getSparsity().getType().getColumns() : 1;
 }
 
 LogicalResult MmaOp::verify() {
@@ -259,14 +303,22 @@ LogicalResult MmaOp::verify() {
     return emitOpError("needs shapes MxK, NxK and MxN, and a result like c");
   if (auto Positions = getSparsity();
       Positions &&
-      (Positions.getType().getShape() != Coord{getM(), getK() / 4} ||
-       Positions.getType().getBits() != 4))
-    return emitOpError("needs sparsity of MxK/4xi4");
-  for (auto [Scale, Rows] :
-       {std::pair(getAScale(), getM()), std::pair(getBScale(), getN())})
-    if (Scale && (Scale.getType().getRows() != Rows ||
-                  Scale.getType().getColumns() > getK()))
-      return emitOpError("needs a scale for each row, and at most K of them");
+      (Positions.getType().getRows() != getM() ||
+       Positions.getType().getBits() != 4 || getGroup() < 2 || getGroup() > 8))
+    return emitOpError("needs sparsity of i4 for each 2, 4 or 8 columns of a");
+  std::optional<Format> Scales = getScaleFormat();
+  auto Suits = [&](TypedValue<FragmentType> Scale, unsigned Rows) {
+    if (!Scale || !Scales)
+      return !Scale && !Scales;
+    return isScale(*Scales) && !isInteger(getAFormat()) &&
+           getCFormat() == Format::F32 && getDFormat() == Format::F32 &&
+           Scale.getType().getBits() == 8 &&
+           Scale.getType().getShape() ==
+               Coord{Rows, getK() / blockOf(*Scales, bool(getSparsity()))};
+  };
+  if (!Suits(getAScale(), getM()) || !Suits(getBScale(), getN()))
+    return emitOpError("needs a scale for each row and block of a and of b, "
+                       "their format, and sums in f32");
   Arithmetic Math = getArithmetic();
   if (!Math.isValid())
     return emitOpError("has formats that do not belong together");

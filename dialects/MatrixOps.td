@@ -13,10 +13,16 @@ def Format : I32EnumAttr<"Format", "what the bits of a matrix element mean", [
     I32EnumAttrCase<"F16", 0, "f16">, I32EnumAttrCase<"BF16", 1, "bf16">,
     I32EnumAttrCase<"TF32", 2, "tf32">, I32EnumAttrCase<"F32", 3, "f32">,
     I32EnumAttrCase<"F64", 4, "f64">, I32EnumAttrCase<"E4M3", 5, "e4m3">,
-    I32EnumAttrCase<"E5M2", 6, "e5m2">, I32EnumAttrCase<"B1", 7, "b1">,
-    I32EnumAttrCase<"S4", 8, "s4">, I32EnumAttrCase<"U4", 9, "u4">,
-    I32EnumAttrCase<"S8", 10, "s8">, I32EnumAttrCase<"U8", 11, "u8">,
-    I32EnumAttrCase<"S32", 12, "s32">]> {
+    I32EnumAttrCase<"E5M2", 6, "e5m2">,
+    // Each in the low bits of a byte, whose other bits are ignored.
+    I32EnumAttrCase<"E3M2", 7, "e3m2">, I32EnumAttrCase<"E2M3", 8, "e2m3">,
+    I32EnumAttrCase<"E2M1", 9, "e2m1">,
+    // Of scales.
+    I32EnumAttrCase<"UE8M0", 10, "ue8m0">, I32EnumAttrCase<"UE4M3", 11, "ue4m3">,
+    I32EnumAttrCase<"B1", 12, "b1">,
+    I32EnumAttrCase<"S4", 13, "s4">, I32EnumAttrCase<"U4", 14, "u4">,
+    I32EnumAttrCase<"S8", 15, "s8">, I32EnumAttrCase<"U8", 16, "u8">,
+    I32EnumAttrCase<"S32", 17, "s32">]> {
   let cppNamespace = "::forge";
 }
 
@@ -120,6 +126,36 @@ def UnpackOp : Forge_Op<"unpack", [ReadsLanes]> {
   let assemblyFormat = [{
     $fragment $source $layout attr-dict `:`
     functional-type($fragment, $registers)
+  }];
+  let hasVerifier = 1;
+}
+
+def GatherOp : Forge_Op<"gather", [ReadsLanes]> {
+  let summary = "Makes a fragment of bits that some of the threads supply";
+  let description = [{
+    This is how `mma` takes its sparsity metadata and its scales. An element's
+    place is `1024 * word + 32 * lane + bit`, over the 32 CUDA lanes. It is the
+    XOR of the `row_steps` and `column_steps` that the bits of its row and column
+    select, and then of that word's entry in `origins`. A step of 0 repeats
+    elements. Like a load, the op can give its result any layout.
+  }];
+  let arguments = (ins Variadic<I32>:$words, DenseI32ArrayAttr:$origins,
+                       DenseI32ArrayAttr:$row_steps,
+                       DenseI32ArrayAttr:$column_steps);
+  let results = (outs Fragment:$result);
+  let builders = [
+    OpBuilder<(ins "unsigned":$bits, "::mlir::ValueRange":$words,
+                   "::llvm::ArrayRef<int>":$origins,
+                   "::llvm::ArrayRef<int>":$rowSteps,
+                   "::llvm::ArrayRef<int>":$columnSteps)>];
+  let assemblyFormat = [{
+    $words `from` $origins `rows` $row_steps `columns` $column_steps attr-dict
+    `:` qualified(type($result))
+  }];
+  let extraClassDeclaration = [{
+    static constexpr int LaneStep = 32, WordStep = 1024;
+    /// Without the origin.
+    int placeOf(Coord Element);
   }];
   let hasVerifier = 1;
 }
@@ -273,17 +309,19 @@ def MmaOp
     `swapped` if `b` is the instruction's first operand. The operands' layouts
     say how the instructions tile the MMA.
 
-    With `sparsity`, `a` is 2:4 sparse and holds M×K/2 values. `sparsity` is
-    M×K/4: the two 2-bit positions of the values in each group of four.
+    With `sparsity`, `a` holds half of each group of 2, 4 or 8 columns. A group
+    has four units of equal size, and its 4-bit element of `sparsity` has the
+    positions of the two that are kept. They ascend, unless `unordered`.
     `a_scale` and `b_scale` have a factor for each row of `a` and `b`, and for
-    each of some equal blocks of K. Nothing raises these three yet, and
-    `select-instructions` refuses them.
+    each block of K: 32 columns in `ue8m0` and 16 in `ue4m3`, or twice as many
+    with `sparsity`.
   }];
   let arguments = (ins Fragment:$a, Fragment:$b, Fragment:$c,
                        Optional<Fragment>:$sparsity, Optional<Fragment>:$a_scale,
                        Optional<Fragment>:$b_scale, Format:$a_format,
                        Format:$b_format, Format:$c_format, Format:$d_format,
                        DefaultValuedAttr<Variant, "Variant::Plain">:$variant,
+                       OptionalAttr<Format>:$scale_format, UnitAttr:$unordered,
                        OptionalAttr<StrAttr>:$instruction, UnitAttr:$swapped);
   let results = (outs Fragment:$result);
   let builders = [
@@ -292,6 +330,7 @@ def MmaOp
   let assemblyFormat = [{
     $a $a_format `,` $b $b_format `,` $c $c_format `->` $d_format ($variant^)?
     (`sparsity` $sparsity^)? (`a_scale` $a_scale^)? (`b_scale` $b_scale^)?
+    (`in` $scale_format^)?
     attr-dict `:` functional-type(operands, $result)
   }];
   let extraClassDeclaration = [{
@@ -299,6 +338,8 @@ def MmaOp
     unsigned getM() { return getA().getType().getRows(); }
     unsigned getN() { return getB().getType().getRows(); }
     unsigned getK() { return getB().getType().getColumns(); }
+    /// The columns that share an element of `sparsity`, or 1.
+    unsigned getGroup();
     /// Neither sparse nor scaled.
     bool isPlain() { return !getSparsity() && !getAScale() && !getBScale(); }
   }];

@@ -2,6 +2,7 @@
 
 #include "passes/backend/SpillShare.h"
 #include "passes/backend/llvm-fixes/MachinePass.h"
+#include "passes/target/MatrixInstructions.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
@@ -14,9 +15,8 @@ using namespace llvm;
 constexpr StringLiteral ShareKind = "forge.spill.share";
 
 static bool isMma(const MachineInstr &I) {
-  StringRef Name =
-      I.getMF()->getSubtarget().getInstrInfo()->getName(I.getOpcode());
-  return Name.starts_with("V_MFMA_") || Name.starts_with("V_WMMA_");
+  return forge::isMatrixOpcode(
+      I.getMF()->getSubtarget().getInstrInfo()->getName(I.getOpcode()));
 }
 
 static bool isSpill(const MachineInstr &I) {

@@ -20,7 +20,7 @@ SmallVector<LLVM::LLVMFuncOp> forge::matrixFunctions(ModuleOp M) {
 }
 
 bool forge::isMovableInBlock(Operation *Op) {
-  return isa<PackOp, UnpackOp, MmaOp, MapOp, ConvertLayoutOp>(Op) ||
+  return isa<PackOp, UnpackOp, GatherOp, MmaOp, MapOp, ConvertLayoutOp>(Op) ||
          isLaneLocal(Op) || (Op->getNumResults() && isPure(Op));
 }
 

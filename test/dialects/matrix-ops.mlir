@@ -75,7 +75,7 @@ llvm.func @sparse(%h: i16, %x: i32, %q: i4) {
   %c = forge.splat %x : (i32) -> !C
   %e = forge.splat %q : (i4) -> !Positions
   %d = forge.mma %a f16, %b f16, %c f32 -> f32 sparsity %e : (!A, !B, !C, !Positions) -> !C
-  // expected-error@below {{needs sparsity of MxK/4xi4}}
+  // expected-error@below {{needs sparsity of i4 for each 2, 4 or 8 columns}}
   %f = forge.mma %a f16, %b f16, %c f32 -> f32 sparsity %c : (!A, !B, !C, !C) -> !C
   llvm.return
 }
@@ -92,5 +92,13 @@ llvm.func @scales(%h: i16, %x: i32) {
   %s = forge.splat %h : (i16) -> !Scales
   // expected-error@below {{needs a scale for each row}}
   %d = forge.mma %a f16, %a f16, %c f32 -> f32 a_scale %s : (!A, !A, !C, !Scales) -> !C
+  llvm.return
+}
+
+// -----
+
+llvm.func @gather(%x: i32) {
+  // expected-error@below {{needs aligned places within its words}}
+  %s = forge.gather %x from [0] rows [128, 256, 1024] columns [] : !forge.fragment<8x1xi8>
   llvm.return
 }

@@ -19,8 +19,12 @@ using namespace forge;
 
 constexpr int LongestHazard = 20;
 
+static bool isSparseMfma(const MachineInstr &I) {
+  return opcodeName(I).starts_with("V_SMFMAC_");
+}
+
 static bool isMfma(const MachineInstr &I) {
-  return opcodeName(I).starts_with("V_MFMA_");
+  return opcodeName(I).starts_with("V_MFMA_") || isSparseMfma(I);
 }
 
 static bool isDoubleMfma(const MachineInstr &I) {
@@ -89,11 +93,15 @@ static int missingAfterMfmas(MachineOperand &Use,
 // An MFMA's latency is its number of passes, each of which takes a wait state.
 static void separateUnlikeMfmas(MachineInstr &Reader,
                                 const TargetSchedModel &Model) {
-  constexpr int AccumulatorOperand = 3, AfterLastPass = 2;
+  constexpr int AfterLastPass = 2;
+  // A sparse MFMA accumulates in its destination.
+  unsigned AccumulatorOperand = isSparseMfma(Reader) ? 0 : 3;
   auto Needed = [&](MachineInstr &Mfma) -> int {
-    return instructionOf(Mfma) == instructionOf(Reader)
+    unsigned Passes = Model.computeInstrLatency(&Mfma);
+    return instructionOf(Mfma) == instructionOf(Reader) &&
+                   Passes == Model.computeInstrLatency(&Reader)
                ? 0
-               : Model.computeInstrLatency(&Mfma) + AfterLastPass;
+               : Passes + AfterLastPass;
   };
   if (MachineOperand &C = Reader.getOperand(AccumulatorOperand); C.isReg())
     addWaitStates(Reader, missingAfterMfmas(C, Needed));

@@ -31,7 +31,7 @@ StringRef InstructionCosts::nameOf(const MachineInstr &I) const {
 }
 
 bool InstructionCosts::isMma(const MachineInstr &I) const {
-  return nameOf(I).starts_with("V_MFMA_") || nameOf(I).starts_with("V_WMMA_");
+  return isMatrixOpcode(nameOf(I));
 }
 
 bool InstructionCosts::isGlobalAccess(const MachineInstr &I) const {

@@ -28,7 +28,7 @@ static UnpackOp unpackOf(MmaOp Mma) {
       Mma->hasOneUse() ? dyn_cast<UnpackOp>(*Mma->user_begin()) : nullptr;
   return Unpack && Unpack.getSource() == LayoutSource::Specified &&
                  Unpack->getBlock() == Mma->getBlock() &&
-                 llvm::all_of(Mma.getOperands(),
+                 llvm::all_of(Mma.getOperands().take_front(3),
                               [](Value V) { return V.getDefiningOp<PackOp>(); })
              ? Unpack
              : nullptr;
@@ -69,8 +69,7 @@ static void putInOrder(MmaOp &First, MmaOp &Second, Matrix Own,
 /// The MMA of the same kind and block whose result only \p Mma accumulates.
 static MmaOp previousInChain(MmaOp Mma) {
   auto Previous = Mma.getC().getDefiningOp<MmaOp>();
-  return Previous && Previous->hasOneUse() && Mma.isPlain() &&
-                 areIsomorphic(Previous, Mma)
+  return Previous && Previous->hasOneUse() && areIsomorphic(Previous, Mma)
              ? Previous
              : nullptr;
 }
@@ -81,14 +80,15 @@ static std::optional<Tiling> widerTiling(MmaOp Mma,
                                          const KernelConfig &Config) {
   MmaSpec Spec = specOf(Mma);
   std::optional<Tiling> T = Tiling::of(Mma, Config);
-  if (!T || !T->Instruction->usesMatrixCores() ||
+  if (!T || T->isConstrained() || !T->Instruction->usesMatrixCores() ||
       !underfillsInstruction(Spec, Config))
     return std::nullopt;
   LinearLayout A = T->fragmentLayout(MatrixA, T->Instruction->lanes());
   A.Registers.push_back({0, Spec.K});
   T->Size[AxisK] = Spec.K *= 2;
   Selection Choice = *selectInstruction(Spec, rulesFor(Config));
-  if (Choice.A != Spec.Math.A || Choice.B != Spec.Math.B)
+  if (Choice.A != Spec.Math.A || Choice.B != Spec.Math.B ||
+      !Choice.Instruction->isSymmetric())
     return std::nullopt;
   T->Instruction = Choice.Instruction;
   T->placeLike(A, Mma.getB().getType().getLayout());
@@ -185,7 +185,10 @@ bool JoinMma::joinColumnMajorLoads(LLVM::LLVMFuncOp Function) {
 
 bool JoinMma::joinLoadsAlongK(MmaOp First, MmaOp Second, Joiner &Loads) {
   auto Join = [&](Value Left, Value Right) {
-    if (!isa_and_present<FragmentLoadOp, LdMatrixOp>(Left.getDefiningOp()))
+    // Sparse and scaled MMAs cannot join once they have layouts.
+    if (!isa_and_present<FragmentLoadOp, LdMatrixOp, GatherOp>(
+            Left.getDefiningOp()) &&
+        (Second.isPlain() || !Left.getDefiningOp<PackOp>()))
       return Value();
     Value Both = Loads.join(Left, Right, /*Below=*/false);
     HasDeadCode |= bool(Both);
@@ -193,15 +196,18 @@ bool JoinMma::joinLoadsAlongK(MmaOp First, MmaOp Second, Joiner &Loads) {
   };
   if (!gainsFromWiderK(specOf(Second), Config))
     return false;
-  Value A = Join(First.getA(), Second.getA());
-  Value B = A ? Join(First.getB(), Second.getB()) : Value();
-  if (!B) {
+  SmallVector<Value> Operands;
+  for (Matrix X : matricesOf(Second)) {
+    Value Right = operandOf(Second, X).get();
+    if (Operands.emplace_back(
+            X == MatrixD ? Right : Join(operandOf(First, X).get(), Right)))
+      continue;
     emitRemark(Second.getLoc()) << "loads are not joined along K: an operand "
                                    "is not loaded, or a store is in between";
     return false;
   }
-  Second.getAMutable().set(A);
-  Second.getBMutable().set(B);
+  for (auto [Operand, Whole] : llvm::zip(Second->getOpOperands(), Operands))
+    Operand.set(Whole);
   joined(Second.getLoc()) << "two MMAs along K, for wider loads";
   return true;
 }

@@ -4,6 +4,7 @@
 #include "passes/analysis/lanes/Expression.h"
 #include "passes/fragments/Elements.h"
 #include "passes/fragments/Motion.h"
+#include "passes/fragments/layout/Tiling.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -27,12 +28,26 @@ bool forge::areIsomorphic(Operation *A, Operation *B) {
     return false;
   if (auto Load = dyn_cast<LdMatrixOp>(A))
     return Load.getTransposed() == cast<LdMatrixOp>(B).getTransposed();
+  if (auto Gather = dyn_cast<GatherOp>(A))
+    return Gather.getRowSteps() == cast<GatherOp>(B).getRowSteps() &&
+           Gather.getColumnSteps() == cast<GatherOp>(B).getColumnSteps() &&
+           A->getNumOperands() == B->getNumOperands();
   return A->getOperandTypes() == B->getOperandTypes() &&
          A->getName().compareOpProperties(A->getPropertiesStorage(),
                                           B->getPropertiesStorage()) &&
          (!isa<MapOp>(A) || OperationEquivalence::isRegionEquivalentTo(
                                 &A->getRegion(0), &B->getRegion(0),
                                 OperationEquivalence::IgnoreLocations));
+}
+
+/// Each MMA has gathers of its own, even of the same words.
+static bool areSameFragment(Value A, Value B) {
+  auto First = A.getDefiningOp<GatherOp>(),
+       Second = B.getDefiningOp<GatherOp>();
+  return A == B ||
+         (First && Second && areIsomorphic(First, Second) &&
+          First.getOrigins() == Second.getOrigins() &&
+          llvm::all_of_zip(First.getWords(), Second.getWords(), areEqual));
 }
 
 /// Whether \p Second's matrix starts in memory where \p First's ends.
@@ -89,6 +104,16 @@ bool Joiner::widen(Operation *Joint, Operation *First, Operation *Second,
         Op.setLayoutAttr(doubled(Op.getLayout(), Below));
         return true;
       })
+      .Case([&](GatherOp Op) {
+        SmallVector<int> Steps(Below ? Op.getRowSteps() : Op.getColumnSteps());
+        Steps.push_back(Op.getWords().size() * GatherOp::WordStep);
+        Below ? Op.setRowSteps(Steps) : Op.setColumnSteps(Steps);
+        SmallVector<int> Origins(Op.getOrigins());
+        llvm::append_range(Origins, Other(Op).getOrigins());
+        Op.setOrigins(Origins);
+        Op.getWordsMutable().append(Second->getOperands());
+        return true;
+      })
       .Case([&](LdMatrixOp Op) {
         Op.setTiles(joinTiles(cast<LdMatrixOp>(First), Other(Op), Below));
         Op.getPointersMutable().append(Second->getOperands());
@@ -108,11 +133,20 @@ bool Joiner::widen(Operation *Joint, Operation *First, Operation *Second,
                commonLoadPoint({First, Second});
       })
       .Case([&](MmaOp Op) {
-        return Op.isPlain() &&
-               (Below ? Op.getB() == Other(Op).getB()
-                      : Op.getA() == Other(Op).getA()) &&
-               Join(Below ? Op.getAMutable() : Op.getBMutable(), true) &&
-               Join(Op.getCMutable(), Below);
+        auto IsShared = [&](Matrix X) {
+          return X != MatrixD && (rowsOf(X) == AxisN) == Below;
+        };
+        return llvm::all_of(matricesOf(Op),
+                            [&](Matrix X) {
+                              return !IsShared(X) ||
+                                     areSameFragment(
+                                         operandOf(Op, X).get(),
+                                         operandOf(Other(Op), X).get());
+                            }) &&
+               llvm::all_of(matricesOf(Op), [&](Matrix X) {
+                 return IsShared(X) ||
+                        Join(operandOf(Op, X), X != MatrixD || Below);
+               });
       })
       .Case<MapOp, SplatOp>([&](Operation *Op) {
         return llvm::all_of(Op->getOpOperands(),
@@ -195,7 +229,7 @@ bool Joiner::joinUser(OpOperand &Use, Operation *Second, Halves Used) {
 bool Joiner::joinUsers(Halves Used) {
   auto [First, Second, Below] = Used;
   // These are cheap to keep, and one may serve both halves: a row's factor.
-  if (isa<PackOp, SplatOp>(First.getDefiningOp()))
+  if (isa<PackOp, GatherOp, SplatOp>(First.getDefiningOp()))
     return true;
   if (!Visited.insert(First).second || !Visited.insert(Second).second)
     return false;

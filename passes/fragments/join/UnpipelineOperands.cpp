@@ -141,6 +141,25 @@ static Operation *endOfStretch(Operation *Op) {
   return Op;
 }
 
+/// Whether \p V is there before \p End, or only needs the ops of \p Moved,
+/// which gather an MMA's sparsity or scales from what is there.
+static bool isAvailable(Value V, Operation *End, const ControlFlow &Flow,
+                        llvm::SetVector<Operation *> &Moved) {
+  if (Flow.Dominators.properlyDominates(V, End))
+    return true;
+  Operation *Op = V.getDefiningOp();
+  if (!isa_and_present<GatherOp, LLVM::ConstantOp, LLVM::BitcastOp,
+                       LLVM::ZExtOp, LLVM::TruncOp, LLVM::ExtractElementOp>(
+          Op) ||
+      !Flow.Dominators.properlyDominates(End, Op) ||
+      !llvm::all_of(Op->getOperands(), [&](Value Input) {
+        return isAvailable(Input, End, Flow, Moved);
+      }))
+    return false;
+  Moved.insert(Op);
+  return true;
+}
+
 /// Moves \p Mma up to the MMA whose sum it continues, if only barriers, copies
 /// or branches were between them and its operands are there already.
 static void hoist(MmaOp Mma, const ControlFlow &Flow) {
@@ -149,14 +168,16 @@ static void hoist(MmaOp Mma, const ControlFlow &Flow) {
       Flow.loopOf(Previous->getBlock()) != Flow.loopOf(Mma->getBlock()))
     return;
   Operation *End = endOfStretch(Previous);
+  llvm::SetVector<Operation *> Moved;
   if (!Flow.Dominators.properlyDominates(End, Mma) ||
-      llvm::any_of(Mma.getOperands(), [&](Value V) {
-        return !Flow.Dominators.properlyDominates(V, End);
-      }))
+      llvm::any_of(Mma.getOperands(),
+                   [&](Value V) { return !isAvailable(V, End, Flow, Moved); }))
     return;
   if (End->getBlock() != Mma->getBlock())
     Emitter(Mma).create<WholeWarpOp>();
-  Mma->moveBefore(End);
+  Moved.insert(Mma);
+  for (Operation *Op : Moved)
+    Op->moveBefore(End);
   emitRemark(Mma.getLoc(), "an MMA moves up to the one whose sum it continues");
 }
 

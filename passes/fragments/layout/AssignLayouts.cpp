@@ -56,8 +56,8 @@ private:
   SmallVector<Value> Fragments;
   llvm::EquivalenceClasses<Value> Ties;
   llvm::MapVector<Value, FragmentClass> Classes;
-  /// What each MMA needs for its three matrices.
-  DenseMap<Operation *, std::array<LayoutAttr, 3>> Needed;
+  /// What each MMA needs for its matrices.
+  DenseMap<Operation *, PerMatrix<LayoutAttr>> Needed;
   DenseMap<std::pair<Value, Type>, Value> Converted;
 };
 
@@ -123,14 +123,18 @@ SmallVector<SmallVector<MmaOp>> Assigner::groupMmas() {
   auto Mmas = llvm::to_vector(Function.getBody().getOps<MmaOp>());
   llvm::EquivalenceClasses<Operation *> Groups;
   // Two of the three matrices' types and the instruction fix the whole shape.
-  DenseMap<std::tuple<Value, unsigned, Type, Type, Attribute>, MmaOp> FirstUser;
+  DenseMap<
+      std::tuple<Value, unsigned, Type, Type, Attribute, unsigned, unsigned>,
+      MmaOp>
+      FirstUser;
   for (MmaOp Mma : Mmas)
     for (Matrix X : AllMatrices)
       Groups.unionSets(
           FirstUser
               .try_emplace({Ties.getLeaderValue(fragmentOf(Mma, X)), X,
                             Mma.getA().getType(), Mma.getB().getType(),
-                            Mma.getInstructionAttr()},
+                            Mma.getInstructionAttr(), Mma.getGroup(),
+                            Mma.getNumOperands()},
                            Mma)
               .first->second,
           Mma);
@@ -163,7 +167,7 @@ LogicalResult Assigner::tileGroup(ArrayRef<MmaOp> Group) {
   }
   Tiling Best = chooseTiling(*Start, Uses, Config);
   // An accumulator that is also an operand keeps the accumulator's layout.
-  for (Matrix X : llvm::reverse(AllMatrices)) {
+  for (Matrix X : llvm::to_vector(llvm::reverse(matricesOf(First)))) {
     LinearLayout Layout = Best.fragmentLayout(X, fragmentLanes(Config));
     auto Attribute = LayoutAttr::get(First.getContext(), Layout);
     for (MmaOp Mma : Group) {
@@ -220,7 +224,7 @@ void Assigner::convertOperands(Operation *Op) {
                           fragmentType(Fragment).getLayout(), Config);
     Op->setOperand(0, convert(Fragment, Wanted, Op));
   } else if (auto Mma = dyn_cast<MmaOp>(Op)) {
-    for (Matrix X : AllMatrices)
+    for (Matrix X : matricesOf(Mma))
       operandOf(Mma, X).set(
           convert(fragmentOf(Mma, X), Needed[Op][X].getValue(), Op));
   }

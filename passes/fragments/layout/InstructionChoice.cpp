@@ -19,7 +19,7 @@ bool forge::runsOnMatrixCores(const MmaSpec &P, const KernelConfig &Config) {
 }
 
 /// Null if \p P cannot be joined with another: saturation and rounding to f16
-/// happen after each MMA.
+/// happen after each MMA, and so does scaling where no instruction does it.
 static const MatrixInstruction *bestForWideK(MmaSpec P,
                                              const KernelConfig &Config) {
   if (P.Math.Kind == Variant::SatFinite || P.Math.C != P.Math.sum() ||
@@ -27,6 +27,8 @@ static const MatrixInstruction *bestForWideK(MmaSpec P,
     return nullptr;
   P.K = 1024;
   std::optional<Selection> Best = selectInstruction(P, rulesFor(Config));
+  if (Best && P.Scales == Format::UE8M0 && !Best->AppliesScales)
+    return nullptr;
   return Best && Best->Instruction->usesMatrixCores() ? Best->Instruction
                                                       : nullptr;
 }
@@ -42,12 +44,13 @@ bool forge::gainsFromWiderK(const MmaSpec &P, const KernelConfig &Config) {
   if (!Best)
     return false;
   unsigned LanesAlongK =
-      Best->depth() / Best->layouts().First.size(Dim::Register);
+      Best->depth() / Best->layouts().Second.size(Dim::Register);
   return P.K < Best->depth() || P.K / LanesAlongK * bitsOf(P.Math.A) < 128;
 }
 
 std::string forge::describe(const MmaSpec &P) {
-  return llvm::formatv("{0}x{1}x{2} MMA of {3}", P.M, P.N, P.K,
+  return llvm::formatv("{0}x{1}x{2} {3}{4}MMA of {5}", P.M, P.N, P.K,
+                       P.Group > 1 ? "sparse " : "", P.Scales ? "scaled " : "",
                        stringifyFormat(P.Math.A));
 }
 

@@ -11,7 +11,8 @@
 namespace forge {
 
 inline MmaSpec specOf(MmaOp Mma) {
-  return {Mma.getM(), Mma.getN(), Mma.getK(), Mma.getArithmetic()};
+  return {Mma.getM(),          Mma.getN(),     Mma.getK(),
+          Mma.getArithmetic(), Mma.getGroup(), Mma.getScaleFormat()};
 }
 
 /// The lanes that hold one warp's fragments. Before a mapping is chosen, the

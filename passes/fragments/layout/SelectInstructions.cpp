@@ -5,6 +5,7 @@
 #include "passes/analysis/Uniformity.h"
 #include "passes/fragments/Motion.h"
 #include "passes/fragments/Passes.h"
+#include "passes/fragments/layout/BlockScales.h"
 #include "passes/fragments/layout/InstructionChoice.h"
 #include "passes/fragments/layout/Widening.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -23,7 +24,7 @@ namespace {
 class Legalizer {
 public:
   Legalizer(MmaOp Mma, const Selection &Choice)
-      : E(Mma), Math(Mma.getArithmetic()), Choice(Choice) {}
+      : E(Mma), Original(Mma), Math(Mma.getArithmetic()), Choice(Choice) {}
 
   Value rewrite(Value A, Value B, Value C);
 
@@ -38,8 +39,10 @@ private:
   Value widened(Value Fragment, Format From, Format To);
   Value multiply(Value A, Format AFormat, Value B, Format BFormat, Value C);
   Value multiplyAndRound(Value A, Value B, Value C);
+  void addSparsityAndScales(MmaOp Mma);
 
   Emitter E;
+  MmaOp Original;
   Arithmetic Math;
   const Selection &Choice;
 };
@@ -51,6 +54,22 @@ Value Legalizer::widened(Value Fragment, Format From, Format To) {
     return Fragment;
   return E.map(Fragment,
                [&](ValueRange In) { return widen(E, In[0], From, To); });
+}
+
+/// Each MMA gets its own gathers, which can then have its layouts.
+void Legalizer::addSparsityAndScales(MmaOp Mma) {
+  auto Copy = [&](Value Gathered) {
+    return OpBuilder(Mma).clone(*Gathered.getDefiningOp())->getResult(0);
+  };
+  if (Original.getSparsity()) {
+    Mma.getSparsityMutable().assign(Copy(Original.getSparsity()));
+    Mma.setUnordered(Original.getUnordered());
+  }
+  if (Choice.AppliesScales) {
+    Mma.getAScaleMutable().assign(Copy(Original.getAScale()));
+    Mma.getBScaleMutable().assign(Copy(Original.getBScale()));
+    Mma.setScaleFormat(Original.getScaleFormat());
+  }
 }
 
 Value Legalizer::multiply(Value A, Format AFormat, Value B, Format BFormat,
@@ -77,6 +96,7 @@ Value Legalizer::multiply(Value A, Format AFormat, Value B, Format BFormat,
       Arithmetic{Choice.A, Choice.B, Math.sum(), Math.sum(),
                  Math.hasDirectedRounding() ? Math.Kind : Variant::Plain});
   Mma.setInstruction(StringRef(Choice.Instruction->Name));
+  addSparsityAndScales(Mma);
   return Mma;
 }
 
@@ -99,6 +119,15 @@ Value Legalizer::rewrite(Value A, Value B, Value C) {
   auto Multiply = [&](Value Left, Value Right, Value Sum) {
     return multiply(Left, Math.A, Right, Math.B, Sum);
   };
+  if (Original.getScaleFormat() == Format::UE4M3) {
+    A = scaledToHalves(E, A, Original.getAScale().getDefiningOp<GatherOp>());
+    B = scaledToHalves(E, B, Original.getBScale().getDefiningOp<GatherOp>());
+    Math.A = Math.B = Format::F16;
+  } else if (Original.getScaleFormat() && !Choice.AppliesScales) {
+    return sumScaledBlocks(E, Original, [&](Value Left, Value Right) {
+      return Multiply(Left, Right, splat(fragmentType(C), 0));
+    });
+  }
   if (Math.Kind == Variant::Xor) {
     Value OnlyB = Multiply(flip(A, 1), B, C);
     return Multiply(A, flip(B, 1), OnlyB);
@@ -164,6 +193,8 @@ static std::string explain(const MmaSpec &P, const Selection &Choice,
   if (Choice.A == P.Math.A && Choice.B == P.Math.B)
     return "the fastest instruction for its type";
   std::string Widened = ("exactly, as " + stringifyFormat(Choice.A)).str();
+  if (P.Scales == Format::UE4M3)
+    return Widened + ", since no instruction takes ue4m3 scales";
   if (Fastest.FlushesDenormals && !Config.FastMatrixDenormals)
     return llvm::formatv("{0}, since {1} flushes denormals on {2}; "
                          "fast-matrix-denormals allows that",
@@ -171,6 +202,17 @@ static std::string explain(const MmaSpec &P, const Selection &Choice,
   return llvm::formatv(
       "{0}, since {1} has no instruction for NVIDIA's {2}", Widened, Gpu,
       stringifyFormat(Choice.A == P.Math.A ? P.Math.B : P.Math.A));
+}
+
+/// What vector instructions do that the matrix instruction cannot.
+static std::string explainExtraWork(const MmaSpec &P, const Selection &Choice) {
+  std::string Text;
+  if (P.Group > 1 && !Choice.Instruction->isSparse())
+    Text += "; it is dense, so A is expanded with zeros";
+  if (P.Scales == Format::UE8M0 && !Choice.AppliesScales)
+    Text +=
+        "; it cannot scale this MMA, so each block is summed, and then scaled";
+  return Text;
 }
 
 static void select(MmaOp Mma, const KernelConfig &Config,
@@ -189,10 +231,15 @@ static void select(MmaOp Mma, const KernelConfig &Config,
   }
   emitRemark(Mma.getLoc()) << Name << " uses " << Choice->Instruction->Name
                            << ": "
-                           << explain(P, *Choice, Config, WarpsMayDisagree);
+                           << explain(P, *Choice, Config, WarpsMayDisagree)
+                           << explainExtraWork(P, *Choice);
   Mma.replaceAllUsesWith(
       Legalizer(Mma, *Choice).rewrite(Mma.getA(), Mma.getB(), Mma.getC()));
+  SmallVector<Value> Gathered(Mma.getOperands().drop_front(3));
   Mma.erase();
+  for (Value Old : llvm::SetVector<Value>(llvm::from_range, Gathered))
+    if (Old.use_empty())
+      Old.getDefiningOp()->erase();
 }
 
 namespace {
@@ -207,8 +254,10 @@ struct SelectInstructions
         Partial = findPartialWaves(Function, Config,
                                    getAnalysisManager().nest(Function));
       for (MmaOp Mma : llvm::to_vector(Function.getBody().getOps<MmaOp>())) {
-        if (!Mma.isPlain()) {
-          Mma.emitError("sparse and scaled MMAs are not supported");
+        if (llvm::any_of(Mma.getOperands().drop_front(3), [](Value V) {
+              return !V.getDefiningOp<GatherOp>();
+            })) {
+          Mma.emitError("sparsity and scales must come from forge.gather");
           return signalPassFailure();
         }
         if (!Mma.getInstruction())

@@ -5,6 +5,19 @@
 using namespace mlir;
 using namespace forge;
 
+SmallVector<Matrix> forge::matricesOf(MmaOp Mma) {
+  SmallVector<Matrix> Present(AllMatrices.begin(), AllMatrices.end());
+  if (Mma.getSparsity())
+    Present.push_back(MatrixSparsity);
+  if (Mma.getAScale())
+    Present.append({MatrixAScale, MatrixBScale});
+  return Present;
+}
+
+OpOperand &forge::operandOf(MmaOp Mma, Matrix X) {
+  return Mma->getOpOperand(Mma.getODSOperandIndexAndLength(X).first);
+}
+
 static unsigned indexWidth(const Tiling &T, Axis Along) {
   Coord Shape = T.instructionLayout(Along == AxisN ? MatrixB : MatrixA).shape();
   return llvm::Log2_32(Along == AxisK ? Shape.Column : Shape.Row);
@@ -35,7 +48,11 @@ std::optional<Tiling> Tiling::of(MmaOp Mma, const KernelConfig &Config) {
                            fragmentLanes(Config)),
            {Mma.getM(), Mma.getN(), Mma.getK()},
            Mma.getSwapped()};
-  if (!T.Instruction || !Mma.isPlain() ||
+  T.Group = Mma.getGroup();
+  T.Scaled = Mma.getScaleFormat().has_value();
+  if (!T.Instruction || (T.Instruction->isSparse() && T.Group < 4) ||
+      (T.Scaled && T.Instruction->layouts().Scales.Lanes.empty()) ||
+      (T.Swapped && !T.Instruction->isSymmetric()) ||
       !T.Instruction->takes(Mma.getAFormat(), Mma.getBFormat()))
     return std::nullopt;
   FragmentType A = Mma.getA().getType(), B = Mma.getB().getType();
@@ -52,14 +69,63 @@ void Tiling::place(const Basis &M, const Basis &N, const Basis &K) {
 
 // Every instruction has the rows of its operands in the lanes.
 void Tiling::placeLike(const LinearLayout &A, const LinearLayout &B) {
-  place(lanesLike(*this, AxisM, MatrixA, A),
-        lanesLike(*this, AxisN, MatrixB, B), like(AxisK, MatrixA, A));
+  Basis M = lanesLike(*this, AxisM, MatrixA, A),
+        N = lanesLike(*this, AxisN, MatrixB, B);
+  if (!isConstrained())
+    return place(M, N, like(AxisK, MatrixA, A));
+  // With the padding fixed, B has each of the instruction's bits where it would
+  // in the instruction's own order.
+  Basis K = inOrder(AxisK);
+  place(M, N, K);
+  LinearLayout InOrder = fragmentLayout(MatrixB, B.size(Dim::Lane));
+  for (Dim In : {Dim::Register, Dim::Lane})
+    for (auto [Own, Given] : llvm::zip(InOrder[In], B[In]))
+      if (Own.Column && Own.Column < Instruction->depth())
+        K[llvm::Log2_32(Own.Column)] = Given.transposed();
+  place(M, N, constrained(K));
+}
+
+Basis Tiling::constrained(Basis K) const {
+  Basis Lanes = instructionLayout(MatrixA).Lanes;
+  auto IsLane = [&](unsigned Own) {
+    return llvm::is_contained(Lanes, columnBit(Own));
+  };
+  auto Allows = [&](unsigned Own, Coord Bit) {
+    constexpr unsigned Block = blockOf(Format::UE8M0);
+    if (Scaled)
+      return (1U << Own < Block) == (Bit.Row < Block);
+    // The positions count the four units of a group.
+    if (Instruction->isSparse())
+      return Own < 2 ? Bit.Row == Group / 4 << Own
+                     : Bit.Row < Group / 4 || Bit.Row >= Group;
+    // For a dense instruction, each lane expands its own groups.
+    return Bit.Row >= Group || !IsLane(Own);
+  };
+  Basis Free = rowBits(Size[AxisK]), Result(K.size());
+  auto Order = llvm::to_vector(llvm::seq(std::min(K.size(), Free.size())));
+  std::stable_partition(Order.begin(), Order.end(), IsLane);
+  for (unsigned Own : Order) {
+    Coord *Best = llvm::min_element(Free, [&](Coord X, Coord Y) {
+      auto Rank = [&](Coord Bit) {
+        return std::tuple(!Allows(Own, Bit), Bit != K[Own],
+                          llvm::is_contained(K, Bit));
+      };
+      return Rank(X) < Rank(Y);
+    });
+    Result[Own] = *Best;
+    Free.erase(Best);
+  }
+  return Result;
 }
 
 LinearLayout Tiling::instructionLayout(Matrix X) const {
   const InstructionLayouts &Own = Instruction->layouts();
   if (X == MatrixD)
     return Swapped ? Own.Result.transposed() : Own.Result;
+  if (X == MatrixSparsity)
+    return Instruction->isSparse() ? Own.Sparsity : instructionLayout(MatrixA);
+  if (X > MatrixSparsity)
+    return Own.Scales;
   return (X == MatrixA) != Swapped ? Own.First : Own.Second;
 }
 
@@ -71,10 +137,26 @@ Basis Tiling::repeats(Axis Along) const {
   return Left;
 }
 
+/// The bits of K that \p X has no columns for.
+static unsigned absentColumns(const Tiling &T, Matrix X) {
+  if (X > MatrixSparsity)
+    return blockOf(Format::UE8M0) - 1;
+  return X == MatrixSparsity ? T.Group - 1 : X == MatrixA ? T.Group / 2 : 0;
+}
+
 LinearLayout Tiling::fragmentLayout(Matrix X, unsigned Lanes) const {
+  LinearLayout Layout = layoutAlongK(X, Lanes);
+  for (Coord &Bit : llvm::concat<Coord>(Layout.Registers, Layout.Lanes))
+    Bit.Column >>= llvm::popcount(absentColumns(*this, X) & (Bit.Column - 1));
+  return Layout;
+}
+
+LinearLayout Tiling::layoutAlongK(Matrix X, unsigned Lanes) const {
   LinearLayout Layout = tileLayout(X);
   Layout.Registers.append(asColumns(repeats(columnsOf(X))));
   Layout.Registers.append(repeats(rowsOf(X)));
+  for (Coord &Bit : llvm::concat<Coord>(Layout.Registers, Layout.Lanes))
+    Bit.Column &= ~absentColumns(*this, X);
   if (Lanes < Instruction->lanes())
     Layout.Registers.push_back(Layout.Lanes.pop_back_val());
   llvm::erase(Layout.Registers, Coord());

@@ -13,18 +13,27 @@
 
 namespace forge {
 
-/// The three matrices of an MMA. C has the layout of D.
-enum Matrix : unsigned { MatrixA, MatrixB, MatrixD };
+/// Every MMA has the first three. C has the layout of D.
+enum Matrix : unsigned {
+  MatrixA,
+  MatrixB,
+  MatrixD,
+  MatrixSparsity,
+  MatrixAScale,
+  MatrixBScale
+};
+template <typename T>
+using PerMatrix = std::array<T, MatrixBScale + 1>;
 enum Axis : unsigned { AxisM, AxisN, AxisK };
 constexpr std::array<Matrix, 3> AllMatrices = {MatrixA, MatrixB, MatrixD};
 
-inline Axis rowsOf(Matrix X) { return X == MatrixB ? AxisN : AxisM; }
-inline Axis columnsOf(Matrix X) { return X == MatrixD ? AxisN : AxisK; }
-inline mlir::OpOperand &operandOf(MmaOp Mma, Matrix X) {
-  return X == MatrixA   ? Mma.getAMutable()
-         : X == MatrixB ? Mma.getBMutable()
-                        : Mma.getCMutable();
+inline Axis rowsOf(Matrix X) {
+  return X == MatrixB || X == MatrixBScale ? AxisN : AxisM;
 }
+inline Axis columnsOf(Matrix X) { return X == MatrixD ? AxisN : AxisK; }
+/// Those that \p Mma has, in the order of its operands.
+llvm::SmallVector<Matrix> matricesOf(MmaOp Mma);
+mlir::OpOperand &operandOf(MmaOp Mma, Matrix X);
 
 /// The bits of one axis are written as row bits, whichever the axis is.
 struct Tiling {
@@ -36,6 +45,9 @@ struct Tiling {
   /// bit maps to zero where the MMA is too small. M and N are then padded with
   /// copies, and K with zeros.
   std::array<LinearLayout, 3> Placement;
+  /// Of a sparse A, the columns of which half are kept. Else 1.
+  unsigned Group = 1;
+  bool Scaled = false;
 
   /// Empty if \p Mma has no suitable instruction. The placement follows from
   /// the operands' layouts, if they have any.
@@ -47,12 +59,26 @@ struct Tiling {
   LinearLayout instructionLayout(Matrix X) const;
   /// The same in the MMA's indices.
   LinearLayout tileLayout(Matrix X) const {
-    return instructionLayout(X).compose(Placement[X]);
+    return instructionLayout(X).compose(
+        Placement[X <= MatrixD         ? X
+                  : rowsOf(X) == AxisM ? MatrixA
+                                       : MatrixB]);
   }
   /// The bits that count instructions along an axis.
   Basis repeats(Axis Along) const;
   /// The whole of \p X on \p Lanes lanes: 32, where two warps share a wave.
   LinearLayout fragmentLayout(Matrix X, unsigned Lanes) const;
+  /// The same, but a sparse A, its sparsity and the scales name their columns
+  /// by the first column of B that they are about.
+  LinearLayout layoutAlongK(Matrix X, unsigned Lanes) const;
+
+  /// Whether groups, blocks or unlike operands limit the choice of K's bits.
+  bool isConstrained() const {
+    return Group > 1 || Scaled || !Instruction->isSymmetric();
+  }
+  /// The choice nearest to \p K that keeps each group and block together. It
+  /// pads the instruction's highest bits, be they lanes or registers.
+  Basis constrained(Basis K) const;
 
   // Ways to choose the bits of an axis, which \p X has.
   /// The instruction's own order.

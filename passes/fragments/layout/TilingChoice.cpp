@@ -49,6 +49,8 @@ static SmallVector<Basis> candidates(const Tiling &T, Axis Along,
                                      const KernelConfig &Config) {
   SmallVector<Basis> Found;
   auto Add = [&](Basis Bits) {
+    if (Along == AxisK && T.isConstrained())
+      Bits = T.constrained(Bits);
     if (!is_contained(Found, Bits))
       Found.push_back(std::move(Bits));
   };
@@ -61,6 +63,8 @@ static SmallVector<Basis> candidates(const Tiling &T, Axis Along,
     std::rotate(Rotated.begin(), Rotated.begin() + 1, Rotated.end());
     Add(Rotated);
   }
+  if (T.isConstrained())
+    Add(T.inOrder(Along));
   for (Matrix X : AllMatrices) {
     if (rowsOf(X) != Along && columnsOf(X) != Along)
       continue;
@@ -79,6 +83,8 @@ Tiling forge::chooseTiling(const Tiling &Start,
   Tiling Best = Start, T = Start;
   uint64_t BestCost = UINT64_MAX;
   for (bool Swapped : {false, true}) {
+    if (Swapped && !T.Instruction->isSymmetric())
+      break;
     T.Swapped = Swapped;
     std::array<SmallVector<Basis>, 3> Options;
     for (Axis Along : {AxisM, AxisN, AxisK})

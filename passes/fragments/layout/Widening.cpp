@@ -33,6 +33,21 @@ static Value e4m3ToHalf(Emitter &E, Value Element) {
                   E.asInteger(Scaled));
 }
 
+/// With its fields in a half's places, only the bias is wrong.
+static Value narrowToHalf(Emitter &E, Value Element, unsigned Exponent,
+                          unsigned Mantissa) {
+  unsigned Size = Exponent + Mantissa, Bias = (1U << (Exponent - 1)) - 1;
+  Value Moved =
+      E.create<LLVM::AShrOp>(E.shiftLeft(E.resize(Element, 16), 15 - Size),
+                             E.integer(16, 5 - Exponent));
+  Moved = E.bitAnd(Moved, 0x8000 | ((1U << Size) - 1) << (10 - Mantissa));
+  Type Half = E.getF16Type();
+  return E.asInteger(E.create<LLVM::FMulOp>(
+      E.bitcast(Moved, Half),
+      E.create<LLVM::ConstantOp>(Half,
+                                 E.getFloatAttr(Half, 1 << (15 - Bias)))));
+}
+
 Value forge::widen(Emitter &E, Value Element, Format From, Format To) {
   // Tensor cores ignore the low 13 bits of a tf32 operand.
   if (From == Format::TF32)
@@ -47,6 +62,15 @@ Value forge::widen(Emitter &E, Value Element, Format From, Format To) {
         E.getF32Type(), E.bitcast(Element, E.getF16Type())));
   if (From == Format::E4M3)
     return widen(E, e4m3ToHalf(E, Element), Format::F16, To);
+  if (From == Format::UE4M3)
+    return widen(E, E.bitAnd(Element, 0x7f), Format::E4M3, To);
+  if (From >= Format::E3M2)
+    return widen(E,
+                 narrowToHalf(E, Element, From == Format::E3M2 ? 3 : 2,
+                              From == Format::E2M1   ? 1
+                              : From == Format::E3M2 ? 2
+                                                     : 3),
+                 Format::F16, To);
   // bf16 is the top half of an f32, and e5m2 of an f16.
   Value Wide = E.shiftLeft(E.resize(Element, 2 * bitsOf(From)), bitsOf(From));
   return From == Format::BF16 ? Wide : widen(E, Wide, Format::F16, To);

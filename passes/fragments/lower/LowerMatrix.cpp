@@ -190,10 +190,12 @@ void FunctionLowering::lower(Operation *Op) {
                 .rearrange(E, Slots, Concat.getType().getLayout().Registers));
       })
       .Case([&](MmaOp Mma) {
-        Define(lowerMma(
-            E, Lanes, Mma, *Tiling::of(Mma, Config),
-            {Held.at(Mma.getA()), Held.at(Mma.getB()), Held.at(Mma.getC())}));
+        PerMatrix<Registers> Operands;
+        for (Matrix X : matricesOf(Mma))
+          Operands[X] = Held.at(operandOf(Mma, X).get());
+        Define(lowerMma(E, Lanes, Mma, *Tiling::of(Mma, Config), Operands));
       })
+      .Case([&](GatherOp Gather) { Define(lowerGather(E, Lanes, Gather)); })
       .Case<FragmentLoadOp, LdMatrixOp>(
           [&](auto) { Define(lowerLoad(E, Lanes, Op)); })
       .Case<FragmentStoreOp, StMatrixOp>(
@@ -230,7 +232,7 @@ static bool isReady(Operation &Op, const KernelConfig &Config) {
   auto Mma = dyn_cast<MmaOp>(Op);
   std::optional<Tiling> T = Mma ? Tiling::of(Mma, Config) : std::nullopt;
   return !Mma ||
-         (T && llvm::all_of(AllMatrices, [&](Matrix X) {
+         (T && llvm::all_of(matricesOf(Mma), [&](Matrix X) {
             LayoutAttr Given =
                 fragmentType(operandOf(Mma, X).get()).getLayoutAttr();
             return Given && Given.getValue() ==

@@ -19,9 +19,18 @@ Registers lowerLoad(Emitter &E, LaneBuilder &Lanes, mlir::Operation *Load);
 void lowerStore(Emitter &E, LaneBuilder &Lanes, mlir::Operation *Store,
                 const Registers &Held);
 
-/// \p Operands is indexed by Matrix.
-Registers lowerMma(Emitter &E, LaneBuilder &Lanes, MmaOp Mma, const Tiling &T,
-                   std::array<Registers, 3> Operands);
+Registers lowerGather(Emitter &E, LaneBuilder &Lanes, GatherOp Gather);
+
+Registers lowerMma(Emitter &E, LaneBuilder &Lanes, MmaOp Mma, Tiling T,
+                   PerMatrix<Registers> Operands);
+
+/// For a dense instruction: fills the groups of A with zeros, and makes \p T
+/// the tiling of that.
+void expandSparse(Emitter &E, Tiling &T, unsigned Lanes,
+                  PerMatrix<Registers> &Operands);
+/// For one sparse instruction: orders each pair of \p Kept elements, and the
+/// word of their \p Positions, so that the positions ascend.
+void sortSparse(Emitter &E, Registers &Kept, mlir::Value &Positions);
 
 } // namespace forge
 

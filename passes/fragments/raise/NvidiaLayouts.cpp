@@ -50,8 +50,8 @@ LinearLayout NvidiaOperation::layoutOf(Role R) const {
   if (R >= Role::C)
     return quadLayout(M, N, 2, true);
   unsigned Bits = bitsOf(formatOf(R));
-  return quadLayout(R == Role::A ? M : N, K, registerBits(Bits) / Bits,
-                    R == Role::A);
+  return quadLayout(R == Role::A ? M : N, R == Role::A && Group > 1 ? K / 2 : K,
+                    registerBits(Bits) / Bits, R == Role::A);
 }
 
 LayoutSource NvidiaOperation::sourceOf(Role R) const {

@@ -110,10 +110,19 @@ static bool hasShape(const NvidiaOperation &Op,
   });
 }
 
+/// The sparse, narrow and scaled forms, whose types the import has checked.
+static bool hasLaterShape(const NvidiaOperation &Op) {
+  unsigned Bits = Op.K * bitsOf(Op.Math.A) >> (Op.Group > 1);
+  return Op.Kind == NvidiaOperation::Mma && Op.M == 16 && Op.N == 8 &&
+         (Bits == 128 || Bits == 256);
+}
+
 static bool parseMma(Words &W, NvidiaOperation &Op) {
   auto Formats = W.takeAll<Format>(symbolizeFormat);
   auto Variants = W.takeAll(parseVariant);
   Op.ColumnMajor = W.takeAll(parseOrder);
+  if (Formats.size() == 5 && isScale(Formats.back()))
+    Op.Scales = Formats.pop_back_val();
   if (Formats.size() == 4) {
     Op.Math = {Formats[1], Formats[2], Formats[3], Formats[0]};
   } else if (Formats.empty() || Formats.size() > 2) {
@@ -130,11 +139,17 @@ static bool parseMma(Words &W, NvidiaOperation &Op) {
     Op.Math.Kind = Variants[0];
   if (Op.Math.A == Format::B1 && (!W.take("popc") || Variants.empty()))
     return false;
+  Op.Unordered = W.take("sp");
+  if (Op.Unordered || W.take("sp::ordered_metadata"))
+    Op.Group = bitsOf(Op.Math.A) == 32 ? 2 : bitsOf(Op.Math.A) == 4 ? 8 : 4;
+  bool IsLater = W.take("kind::f8f6f4") || Op.gathers();
   bool AnyOrder = Op.Kind == NvidiaOperation::WmmaMma || Op.isQuadPairMma();
   return Variants.size() <= 1 && Op.Math.isValid() &&
          Op.ColumnMajor.size() == 2 &&
          (AnyOrder || (!Op.ColumnMajor[0] && Op.ColumnMajor[1])) &&
-         hasShape(Op, [&](Format F) { return F == Op.Math.A; });
+         (IsLater ? hasLaterShape(Op)
+                  : hasShape(Op, [&](Format F) { return F == Op.Math.A; }) &&
+                        hasShape(Op, [&](Format F) { return F == Op.Math.B; }));
 }
 
 static bool parseWmmaAccess(Words &W, NvidiaOperation &Op) {

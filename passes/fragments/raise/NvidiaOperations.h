@@ -34,6 +34,14 @@ struct NvidiaOperation {
   /// Of ldmatrix and stmatrix.
   unsigned Tiles = 1;
   bool Transposed = false;
+  /// Of a sparse A, the columns of which half are kept. Else 1.
+  unsigned Group = 1;
+  bool Unordered = false;
+  std::optional<Format> Scales;
+
+  /// The metadata and the two scales, if it has them, come before A. Each is a
+  /// word and its origin, as forge.gather has it.
+  unsigned gathers() const { return (Group > 1) + 2 * Scales.has_value(); }
 
   /// mma.m8n8k4 in f16 is four MMAs, one for each quad pair: eight lanes.
   bool isQuadPairMma() const {

@@ -42,6 +42,11 @@ private:
   SmallVector<Value> unpack(Value Fragment, const LinearLayout &Layout,
                             LayoutSource Source = LayoutSource::Specified);
   Value takeFragment(Role R);
+  Value takeGathered(unsigned Bits, ArrayRef<int> RowSteps,
+                     ArrayRef<int> ColumnSteps);
+  Value takeSparsity();
+  Value takeScales(Role R);
+  MmaOp takeMma();
   SmallVector<Value> registersOf(Value Fragment, Role R);
   /// Forge's B is the transpose of NVIDIA's.
   bool isColumnMajor() const {
@@ -72,6 +77,7 @@ bool Raiser::hasRightSignature() const {
     Widths.append(Op.registersOf(R), registerBits(bitsOf(Op.formatOf(R))));
   };
   if (Op.Kind == Mma || Op.Kind == WmmaMma) {
+    In.append(2 * Op.gathers(), 32);
     for (Role R : {Role::A, Role::B, Role::C})
       Add(In, R);
     Add(Out, Role::D);
@@ -140,6 +146,59 @@ Value Raiser::takeFragment(Role R) {
               Op.sourceOf(R));
 }
 
+constexpr int Lane = GatherOp::LaneStep;
+
+Value Raiser::takeGathered(unsigned Bits, ArrayRef<int> RowSteps,
+                           ArrayRef<int> ColumnSteps) {
+  Value Word = E.asInteger(take(1)[0]), Origin = E.asInteger(take(1)[0]);
+  std::optional<uint64_t> Known = constantOf(Origin);
+  if (!Known) {
+    constexpr unsigned WholeWarp = 31;
+    Word = E.shiftRight(Word, E.bitAnd(Origin, Lane - 1));
+    Word = E.create<ShuffleOp>(E.getI32Type(), E.int32(-1), Word,
+                               E.shiftRight(Origin, llvm::Log2_32(Lane)),
+                               E.int32(WholeWarp), ShuffleMode::Butterfly);
+  }
+  return E.create<GatherOp>(Bits, Word, ArrayRef{int(Known.value_or(0))},
+                            RowSteps, ColumnSteps);
+}
+
+/// A word has eight groups of one row, or in the wider types four of each of
+/// two rows. Further groups are in the next threads.
+Value Raiser::takeSparsity() {
+  bool OfTwoRows = bitsOf(Op.Math.A) > 8;
+  SmallVector<int> Groups = {4, 8, OfTwoRows ? Lane : 16, 2 * Lane};
+  Groups.resize(llvm::Log2_32(Op.K / Op.Group));
+  return takeGathered(4, {4 * Lane, 8 * Lane, 16 * Lane, OfTwoRows ? 16 : Lane},
+                      Groups);
+}
+
+/// A word has one row, with a byte for each block.
+Value Raiser::takeScales(Role R) {
+  SmallVector<int> Rows = {4 * Lane, 8 * Lane, 16 * Lane, Lane},
+                   Blocks = {8, 16};
+  Rows.resize(llvm::Log2_32(R == Role::A ? Op.M : Op.N));
+  Blocks.resize(llvm::Log2_32(Op.K / blockOf(*Op.Scales, Op.Group > 1)));
+  return takeGathered(8, Rows, Blocks);
+}
+
+MmaOp Raiser::takeMma() {
+  Value Sparsity = Op.Group > 1 ? takeSparsity() : Value();
+  Value OfA = Op.Scales ? takeScales(Role::A) : Value();
+  Value OfB = Op.Scales ? takeScales(Role::B) : Value();
+  Value A = takeFragment(Role::A), B = takeFragment(Role::B);
+  auto Mma = E.create<MmaOp>(A, B, takeFragment(Role::C), Op.Math);
+  if (Sparsity)
+    Mma.getSparsityMutable().assign(Sparsity);
+  if (Op.Scales) {
+    Mma.getAScaleMutable().assign(OfA);
+    Mma.getBScaleMutable().assign(OfB);
+  }
+  Mma.setUnordered(Op.Unordered);
+  Mma.setScaleFormat(Op.Scales);
+  return Mma;
+}
+
 SmallVector<Value> Raiser::registersOf(Value Fragment, Role R) {
   SmallVector<Value> Words = unpack(Fragment, Op.layoutOf(R), Op.sourceOf(R));
   unsigned Count = Op.registersOf(R);
@@ -163,11 +222,8 @@ SmallVector<Value> Raiser::raise() {
   auto InOrder = llvm::to_vector(llvm::seq<int>(Op.Tiles));
   switch (Op.Kind) {
   case NvidiaOperation::Mma:
-  case NvidiaOperation::WmmaMma: {
-    Value A = takeFragment(Role::A), B = takeFragment(Role::B);
-    Value C = takeFragment(Role::C);
-    return registersOf(E.create<MmaOp>(A, B, C, Op.Math), Role::D);
-  }
+  case NvidiaOperation::WmmaMma:
+    return registersOf(takeMma(), Role::D);
   case NvidiaOperation::WmmaLoad: {
     LinearLayout Layout = Op.layoutOf(Op.Matrix);
     Type Loaded = attribute(Layout).getFragmentType(bitsOf(Op.Math.A));

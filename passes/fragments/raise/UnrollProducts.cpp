@@ -53,9 +53,11 @@ static unsigned unrollCount(const Loop &L, const KernelConfig &Config) {
       if (continuesChain(cast<CallInst>(I)) || Op->isQuadPairMma())
         return 1;
       ++Mmas;
-      Last = {Op->M, Op->N, Op->K, Op->Math};
+      Last = {Op->M, Op->N, Op->K, Op->Math, Op->Group, Op->Scales};
       while (Count < MaxCount &&
-             gainsFromWiderK({Op->M, Op->N, Op->K * Count, Op->Math}, Config))
+             gainsFromWiderK(
+                 {Op->M, Op->N, Op->K * Count, Op->Math, Op->Group, Op->Scales},
+                 Config))
         Count *= 2;
     }
   }

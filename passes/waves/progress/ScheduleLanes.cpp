@@ -57,7 +57,7 @@ Plan::Plan(LLVM::LLVMFuncOp Function, const KernelConfig &Config)
 /// A matrix op, or one that moves a fragment between lanes.
 bool needsWholeWarp(Operation *Op) {
   return Op->hasTrait<WarpAligned>() ||
-         isa<PackOp, UnpackOp, ConvertLayoutOp>(Op);
+         isa<PackOp, UnpackOp, GatherOp, ConvertLayoutOp>(Op);
 }
 
 class RegionFinder {

@@ -21,6 +21,7 @@ static Tags kindOfValu(StringRef Name) {
     Tags Kind;
   } Prefixes[] = {
       {"wmma", tag::Wmma},
+      {"swmmac", tag::Wmma},
       {"permlane", tag::Permlane},
       {"readlane", tag::OneLane},
       {"readfirstlane", tag::OneLane},
@@ -41,8 +42,9 @@ static Tags kindOfValu(StringRef Name) {
 static Tags kindOf(const Statement &S) {
   auto [Unit, Name] = S.Mnemonic.split('_');
   if (Unit == "v")
-    return Name.starts_with("mfma") ? tag::Mfma | kindOfMfma(Name)
-                                    : tag::Valu | kindOfValu(Name);
+    return Name.starts_with("mfma") || Name.starts_with("smfmac")
+               ? tag::Mfma | kindOfMfma(Name)
+               : tag::Valu | kindOfValu(Name);
   if (Unit != "s")
     return tag::Memory | tag::DrainsValu |
            (Unit == "ds" ? tag::Lds : tag::Vmem);

@@ -1,4 +1,4 @@
-// A decoded MFMA or WMMA instruction: D = A x B + C.
+// A decoded MFMA or WMMA instruction, dense or sparse: D = A x B + C.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef FORGE_RUNTIME_SIM_ISA_MATRIX_H
@@ -18,6 +18,9 @@ enum class Element : uint8_t {
   Bf8,
   Fp8Fnuz,
   Bf8Fnuz,
+  Fp6,
+  Bf6,
+  Fp4,
   I32,
   I8,
   U8,
@@ -26,7 +29,8 @@ enum class Element : uint8_t {
 };
 
 inline unsigned bitsOf(Element Kind) {
-  constexpr unsigned Bits[] = {64, 32, 32, 16, 16, 8, 8, 8, 8, 32, 8, 8, 4, 4};
+  constexpr unsigned Bits[] = {64, 32, 32, 16, 16, 8, 8, 8, 8,
+                               6,  6,  4,  32, 8,  8, 4, 4};
   return Bits[static_cast<int>(Kind)];
 }
 
@@ -42,6 +46,12 @@ struct Fragment {
   std::array<bool, 2> NegatesSlot = {};
 };
 
+/// The bits of each lane's word, from FirstBit on.
+struct Field {
+  Operand Where;
+  unsigned FirstBit = 0;
+};
+
 /// An MMA of Size x Depth by Depth x Size. A place is Slot * MaxLanes +
 /// Lane.
 struct Mma {
@@ -49,8 +59,13 @@ struct Mma {
 
   unsigned Size = 0, Depth = 0;
   Fragment A, B, C, D;
-  /// A[i][k] and B[k][i] are at the place DepthPlace[k] + i.
-  std::array<uint16_t, MaxDepth> DepthPlace = {};
+  /// A[i][k] is at the place PlaceInA[k] + i, and B[k][i] likewise.
+  std::array<uint16_t, MaxDepth> PlaceInA = {}, PlaceInB = {};
+  /// With these, A has two slots for each four that PlaceInA counts, and each
+  /// slot has two bits here that say which of the four it is.
+  std::optional<Field> Positions;
+  /// Of A and B: an exponent for each 32 of k, in the next Size lanes.
+  std::optional<std::array<Field, 2>> Scales;
   /// C[i][j] and D[i][j] are at the place RowPlace[i] + j.
   std::array<uint16_t, MaxSize> RowPlace = {};
 

@@ -1,4 +1,4 @@
-// The dense single-block matrix instructions: their rates and layouts, from
+// The single-block matrix instructions: their rates and layouts, from
 // chapter 7 of the CDNA manuals and the WMMA sections of the RDNA ones.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
@@ -15,6 +15,8 @@ static constexpr struct {
   Family First, Last;
   StringLiteral Types;
   unsigned Depth, Rate;
+  /// Its rate counts the elements that are left out too.
+  bool IsSparse = false;
 } Rates[] = {
     {Cdna1, Cdna4, "f32", 4, 32},
     {Cdna2, Cdna3, "f64", 4, 32},
@@ -32,12 +34,20 @@ static constexpr struct {
     {Rdna4, Rdna4, "f16 bf16", 16, 256},
     {Rdna4, Rdna4, "iu8 iu4 fp8_fp8 fp8_bf8 bf8_fp8 bf8_bf8", 16, 512},
     {Rdna4, Rdna4, "iu4", 32, 1024},
+    {Cdna3, Cdna3, "f16 bf16", 32, 512, true},
+    {Cdna3, Cdna3, "i8 fp8_fp8 fp8_bf8 bf8_fp8 bf8_bf8", 64, 1024, true},
+    {Cdna4, Cdna4, "f16 bf16", 64, 1024, true},
+    {Cdna4, Cdna4, "i8 fp8_fp8 fp8_bf8 bf8_fp8 bf8_bf8", 128, 2048, true},
+    {Rdna4, Rdna4, "f16 bf16", 32, 512, true},
+    {Rdna4, Rdna4, "iu8 fp8_fp8 fp8_bf8 bf8_fp8 bf8_bf8", 32, 1024, true},
+    {Rdna4, Rdna4, "iu4", 64, 2048, true},
 };
 
 static unsigned findRate(const Chip &Gpu, StringRef Types, const Mma &Op) {
   for (const auto &Row : Rates)
     if (Row.First <= Gpu.Family && Gpu.Family <= Row.Last &&
-        listHas(Row.Types, Types) && Row.Depth * 16 == Op.Depth * Op.Size)
+        Row.IsSparse == Op.Positions.has_value() && listHas(Row.Types, Types) &&
+        Row.Depth * 16 == Op.Depth * Op.Size)
       return Row.Rate;
   return 0;
 }
@@ -52,6 +62,9 @@ static Element elementNamed(StringRef Name, const Chip &Gpu,
       .Case("bf16", BF16)
       .Case("fp8", Gpu.hasFnuzFloats() ? Fp8Fnuz : Fp8)
       .Case("bf8", Gpu.hasFnuzFloats() ? Bf8Fnuz : Bf8)
+      .Case("fp6", Fp6)
+      .Case("bf6", Bf6)
+      .Case("fp4", Fp4)
       .Case("i32", I32)
       .Case("i8", I8)
       .Case("iu8", Signed ? I8 : U8)
@@ -68,10 +81,11 @@ static void takeTypes(Statement &S, StringRef Result, StringRef Types,
   if (Types == "f8f6f4")
     for (auto [Name, Modifier] :
          {std::pair(&First, "cbsz"), std::pair(&Second, "blgp")}) {
-      int64_t Format = S.takeNumber(Modifier).value_or(0);
-      *Name = Format ? "bf8" : "fp8";
-      if (Format > 1)
-        S.reject("only the 8-bit formats are simulated");
+      constexpr StringLiteral Formats[] = {"fp8", "bf8", "fp6", "bf6", "fp4"};
+      uint64_t Format = S.takeNumber(Modifier).value_or(0);
+      *Name = Formats[Format % std::size(Formats)];
+      if (Format >= std::size(Formats))
+        S.reject("an operand's format is reserved");
     }
   unsigned Signed = Types.starts_with("iu") ? S.takeBits("neg_lo") : 0;
   Op.A.Kind = elementNamed(First, S.Gpu, Signed & 1);
@@ -82,7 +96,7 @@ static void takeTypes(Statement &S, StringRef Result, StringRef Types,
 /// On WMMA's floats, neg_lo and neg_hi negate the halves of A and B, and are
 /// neg and abs for C. The 8-bit floats have them only for C.
 static void takeSigns(Statement &S, Mma &Op) {
-  if (S.Gpu.isCdna() || Op.D.Kind == Element::I32)
+  if (S.Gpu.isCdna() || Op.D.Kind == Element::I32 || Op.Positions)
     return;
   unsigned Low = S.takeBits("neg_lo"), High = S.takeBits("neg_hi");
   if (bitsOf(Op.A.Kind) != 16 && (Low | High) & 3)
@@ -102,25 +116,38 @@ static uint16_t placeOf(unsigned Index, unsigned Run, unsigned Groups,
 
 /// On RDNA 4, the upper half of a wave64 holds what would be the upper half of
 /// each lane's registers in a wave32.
-static void moveToUpperLanes(Fragment &First, Fragment &Second,
+static void moveToUpperLanes(Fragment &First,
                              MutableArrayRef<uint16_t> Places) {
   if (First.Slots * First.Stride == 32)
     return;
-  Second.Slots = First.Slots /= 2;
+  First.Slots /= 2;
   for (uint16_t &Place : Places)
     if (Place >= First.Slots * MaxLanes)
       Place -= First.Slots * MaxLanes - 32;
+}
+
+/// How many neighbours along k a lane has of \p Part.
+static unsigned depthRun(const Chip &Gpu, const Mma &Op, const Fragment &Part) {
+  if (Gpu.Family == Rdna4 && Part.Stride == 16)
+    return Part.Slots / 2;
+  // Eight registers are two runs of 16 bytes. A sparse A has only four.
+  bool IsSplit = Gpu.Family == Cdna4 && Part.Slots * Part.Stride == 256 &&
+                 !(Op.Positions && &Part == &Op.A);
+  return Part.Slots >> IsSplit;
 }
 
 static void layOut(const Chip &Gpu, Mma &Op) {
   unsigned Groups = (Gpu.Family == Rdna4 ? 32 : Gpu.waveLanes()) / Op.Size;
   Op.OperandsAreCopied = Gpu.Family == Rdna3;
   unsigned OperandGroups = Op.OperandsAreCopied ? 1 : Groups;
-  Op.A.Slots = Op.B.Slots = Op.Depth / OperandGroups;
-  Op.A.Stride = Op.B.Stride = bitsOf(Op.A.Kind);
-  unsigned DepthRun = Gpu.Family == Rdna4 && Op.A.Stride == 16 ? 4 : Op.A.Slots;
-  for (unsigned K = 0; K < Op.Depth; ++K)
-    Op.DepthPlace[K] = placeOf(K, DepthRun, OperandGroups, Op.Size);
+  for (auto [Part, Places] :
+       {std::pair(&Op.A, &Op.PlaceInA), std::pair(&Op.B, &Op.PlaceInB)}) {
+    Part->Slots = Op.Depth / OperandGroups;
+    Part->Stride = bitsOf(Part->Kind);
+    for (unsigned K = 0; K < Op.Depth; ++K)
+      (*Places)[K] =
+          placeOf(K, depthRun(Gpu, Op, *Part), OperandGroups, Op.Size);
+  }
 
   Op.C.Slots = Op.D.Slots = Op.Size / Groups;
   // RDNA 3 gives each 16-bit result a register of its own.
@@ -131,13 +158,44 @@ static void layOut(const Chip &Gpu, Mma &Op) {
   for (unsigned Row = 0; Row < Op.Size; ++Row)
     Op.RowPlace[Row] = placeOf(Row, RowRun, Groups, Op.Size);
   if (Gpu.Family == Rdna4 && Gpu.TakesTwoPasses) {
-    moveToUpperLanes(Op.A, Op.B, Op.DepthPlace);
-    moveToUpperLanes(Op.C, Op.D, Op.RowPlace);
+    moveToUpperLanes(Op.A, Op.PlaceInA);
+    moveToUpperLanes(Op.B, Op.PlaceInB);
+    moveToUpperLanes(Op.D, Op.RowPlace);
+    Op.C.Slots = Op.D.Slots;
+  }
+  if (Op.Positions)
+    Op.A.Slots /= 2;
+}
+
+/// A sparse instruction accumulates in D, and has its positions in C's place. A
+/// register may hold those of several instructions.
+static void takePositions(Statement &S, Mma &Op) {
+  S.addUse(Op.C.Where = Op.D.Where, tag::Read | tag::Addend);
+  uint64_t Set =
+      S.takeNumber(S.Gpu.isCdna() ? "abid" : "index_key").value_or(0);
+  if (S.Gpu.isCdna() && S.takeNumber("cbsz").value_or(0))
+    Set = 0;
+  Op.Positions = {Operand::vector(S.takeVector(1, tag::Read | tag::Factor), 1),
+                  unsigned(Set * 2 * Op.A.Slots)};
+  if (Op.Positions->FirstBit >= 32)
+    S.reject("the register has no such set of positions");
+}
+
+/// op_sel and op_sel_hi have the two bits of each scale's byte.
+static void takeScales(Statement &S, Mma &Op) {
+  unsigned Low = S.takeBits("op_sel"), High = S.takeBits("op_sel_hi", 3);
+  for (auto [Index, Scale] : enumerate(Op.Scales.emplace())) {
+    Scale = {S.takeOperand(tag::Read | tag::Factor),
+             8 * (Low >> Index & 1) + 16 * (High >> Index & 1)};
+    if (Scale.Where.Kind != Operand::Vector)
+      S.reject("only scales in vector registers are simulated");
   }
 }
 
 static void takeFragments(Statement &S, Mma &Op) {
   for (Fragment *Part : {&Op.D, &Op.A, &Op.B, &Op.C}) {
+    if (Part == &Op.C && Op.Positions)
+      return takePositions(S, Op);
     Operand &Where = Part->Where = S.takeOperand(
         Part == &Op.D
             ? tag::Written
@@ -157,10 +215,14 @@ static void takeFragments(Statement &S, Mma &Op) {
 
 bool decodeMatrix(Statement &S, Instruction &I) {
   StringRef Name = S.Mnemonic;
-  if (!Name.consume_front("v_mfma_") && !Name.consume_front("v_wmma_"))
+  Mma Op;
+  bool IsScaled = Name.consume_front("v_mfma_scale_");
+  if (Name.consume_front("v_smfmac_") || Name.consume_front("v_swmmac_"))
+    Op.Positions.emplace();
+  else if (!IsScaled && !Name.consume_front("v_mfma_") &&
+           !Name.consume_front("v_wmma_"))
     return false;
   auto [Result, Rest] = Name.split('_');
-  Mma Op;
   unsigned Columns;
   if (Rest.consumeInteger(10, Op.Size) || !Rest.consume_front("x") ||
       Rest.consumeInteger(10, Columns) || !Rest.consume_front("x") ||
@@ -168,13 +230,17 @@ bool decodeMatrix(Statement &S, Instruction &I) {
     return false;
   Rest.consume_front("_");
   unsigned Rate = findRate(S.Gpu, Rest, Op);
-  if (!Rate || Op.Size < 16)
+  if (!Rate || Op.Size < 16 || (Op.Positions && Op.Size != 16))
     return false;
 
   takeTypes(S, Result, Rest, Op);
   takeSigns(S, Op);
   layOut(S.Gpu, Op);
   takeFragments(S, Op);
+  if (IsScaled)
+    takeScales(S, Op);
+  if (Rest == "f8f6f4" && bitsOf(Op.A.Kind) < 8 && bitsOf(Op.B.Kind) < 8)
+    Rate *= 2;
   I.Executor = Unit::Matrix;
   I.Flops = 2 * Op.Size * Columns * Op.Depth;
   I.Cycles = I.Flops / 2 / Rate;

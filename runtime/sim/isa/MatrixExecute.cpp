@@ -1,5 +1,6 @@
 // Multiplies matrix fragments. Sums are taken in the accumulator's precision
-// (f32 for a 16-bit one), in the order of k, with one rounding a term.
+// (f32 for a 16-bit one), in the order of k, with one rounding a term. A
+// block with scales is summed apart.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/sim/isa/Floats.h"
@@ -23,7 +24,12 @@ public:
     Self.unpack(Op->C, Self.Sums);
     for (unsigned Row = 0; Row < Op->Size; Row += Rows)
       for (unsigned Column = 0; Column < Op->Size; Column += Columns)
-        Self.multiplyTile(Row, Column);
+        if (Op->Positions)
+          Self.multiplySparse(Row, Column);
+        else if (Op->Scales)
+          Self.multiplyScaled(Row, Column);
+        else
+          Self.multiplyTile(Row, Column);
     Self.pack();
   }
 
@@ -50,6 +56,28 @@ private:
     }
   }
 
+  /// These have no infinity or NaN, and six bits can lie across two registers.
+  void unpackNarrow(const Fragment &F, T *Out) {
+    unsigned Bits = bitsOf(F.Kind),
+             Fraction = F.Kind == Element::Bf6 ? 2 : Bits - 3;
+    int Bias = F.Kind == Element::Bf6 ? 3 : 1, Sign = 1 << (Bits - 1);
+    T Values[64];
+    for (int Code = 0; Code < Sign; ++Code) {
+      int Exponent = std::max(Code >> Fraction, 1);
+      Values[Code] = std::ldexp(Code - ((Exponent - 1) << Fraction),
+                                Exponent - Bias - int(Fraction));
+      Values[Sign + Code] = -Values[Code];
+    }
+    for (unsigned Slot = 0; Slot < F.Slots; ++Slot) {
+      unsigned Bit = Slot * Bits;
+      const uint32_t *Low = W.vector(F.Where.Index + Bit / 32),
+                     *High = W.vector(F.Where.Index + (Bit + Bits - 1) / 32);
+      for (unsigned Lane = 0; Lane < W.Lanes; ++Lane)
+        Out[Slot * MaxLanes + Lane] =
+            Values[Make_64(High[Lane], Low[Lane]) >> Bit % 32 & (2 * Sign - 1)];
+    }
+  }
+
   [[gnu::always_inline]] void unpackFloats(const Fragment &F, T *Out) {
     using enum Element;
     bool Flush = Op.FlushesDenormals ||
@@ -64,6 +92,8 @@ private:
       const float *Values = valuesOf(ByteFloat(int(F.Kind) - int(Fp8))).data();
       return unpackWith(F, Out, [=](uint32_t X) { return Values[X & 0xff]; });
     }
+    if (bitsOf(F.Kind) < 8)
+      return unpackNarrow(F, Out);
     // xf32 drops all but ten bits of the fraction.
     unsigned Shift = F.Kind == BF16 ? 16 : 0;
     uint32_t Kept = F.Kind == Xf32 ? ~0x1fffu : ~0u;
@@ -120,10 +150,10 @@ private:
                     sizeof(Line));
     for (unsigned K = 0; K < Op.Depth; ++K) {
       Line Right;
-      std::memcpy(&Right, B + Op.DepthPlace[K] + Column, sizeof(Line));
+      std::memcpy(&Right, B + Op.PlaceInB[K] + Column, sizeof(Line));
 #pragma unroll
       for (unsigned R = 0; R < Rows; ++R) {
-        Line Left = A[Op.DepthPlace[K] + Row + R] - Line{};
+        Line Left = A[Op.PlaceInA[K] + Row + R] - Line{};
         if constexpr (std::is_integral_v<T>)
           Tile[R] += Left * Right;
         else
@@ -138,6 +168,70 @@ private:
       else
         std::memcpy(Out, &Tile[R], sizeof(Line));
     }
+  }
+
+  uint32_t bitsAt(const Field &F, unsigned Lane) const {
+    return W.vector(F.Where.Index)[Lane] >> F.FirstBit;
+  }
+
+  /// Adds \p Factor times the part of B's row \p K from \p Column on.
+  [[gnu::always_inline]] void addRow(Line &Total, T Factor, unsigned K,
+                                     unsigned Column) const {
+    Line Right;
+    std::memcpy(&Right, B + Op.PlaceInB[K] + Column, sizeof(Line));
+    if constexpr (std::is_integral_v<T>)
+      Total += Factor * Right;
+    else
+      Total = __builtin_elementwise_fma(Factor - Line{}, Right, Total);
+  }
+
+  /// The elements of B that meet no element of A are not read.
+  [[gnu::always_inline]] void multiplySparse(unsigned FirstRow,
+                                             unsigned Column) {
+    for (unsigned Row = FirstRow; Row < FirstRow + Rows; ++Row) {
+      T *Out = Sums + Op.RowPlace[Row] + Column;
+      Line Total = {};
+      if constexpr (!std::is_integral_v<T>)
+        std::memcpy(&Total, Out, sizeof(Line));
+      for (unsigned Kept = 0; Kept < Op.Depth / 2; ++Kept) {
+        unsigned Group = Kept / 2 * 4,
+                 Lane = Op.PlaceInA[Group] % MaxLanes + Row,
+                 Slot = Op.PlaceInA[Group] / MaxLanes / 2 + Kept % 2;
+        addRow(Total, A[Slot * MaxLanes + Lane],
+               Group + (bitsAt(*Op.Positions, Lane) >> 2 * Slot & 3), Column);
+      }
+      for (unsigned J = 0; J < Columns; ++J)
+        if constexpr (std::is_integral_v<T>)
+          Out[J] = uint32_t(Out[J]) + Total[J];
+        else
+          Out[J] = Total[J];
+    }
+  }
+
+  [[gnu::always_inline]] void multiplyScaled(unsigned FirstRow,
+                                             unsigned Column) {
+    constexpr unsigned BlockDepth = 32, Bias = 127, NaN = 255;
+    auto Exponent = [&](unsigned Which, unsigned Block, unsigned Index) {
+      return bitsAt((*Op.Scales)[Which], Block * Op.Size + Index) & 0xff;
+    };
+    if constexpr (std::is_same_v<T, float>)
+      for (unsigned Row = FirstRow; Row < FirstRow + Rows; ++Row)
+        for (unsigned Block = 0; Block < Op.Depth / BlockDepth; ++Block) {
+          Line Total = {};
+          for (unsigned K = Block * BlockDepth; K < (Block + 1) * BlockDepth;
+               ++K)
+            addRow(Total, A[Op.PlaceInA[K] + Row], K, Column);
+          for (unsigned J = 0; J < Columns; ++J) {
+            uint64_t OfA = Exponent(0, Block, Row),
+                     OfB = Exponent(1, Block, Column + J);
+            double Factor = OfA == NaN || OfB == NaN
+                                ? NAN
+                                : std::bit_cast<double>(
+                                      (OfA + OfB + 1023 - 2 * Bias) << 52);
+            T &Out = Sums[Op.RowPlace[Row] + Column + J];
+            Out = Out + Factor * Total[J];
+          }
+        }
   }
 
   [[gnu::always_inline]] void pack() {

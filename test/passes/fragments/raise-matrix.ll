@@ -8,7 +8,7 @@
 ; CHECK: forge.load {{.*}} column_major : (!llvm.ptr) -> !forge.fragment<8x4xi64>
 ; CHECK-NOT: llvm.call
 
-; ERROR: 'mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32' is not among the matrix operations
+; ERROR: 'mma.sp.sync.aligned.m8n8k16.row.col.f32.f16.f16.f32' is not among the matrix operations
 ; ERROR: the operands of 'ldmatrix.sync.aligned.m8n8.x2.b16' are not the registers
 
 ;--- same.ll
@@ -23,10 +23,10 @@ define ptx_kernel void @k(i32 %x, ptr %p) {
 
 ;--- refused.ll
 target triple = "nvptx64-nvidia-cuda"
-declare void @forge.ptx.mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32()
+declare void @forge.ptx.mma.sp.sync.aligned.m8n8k16.row.col.f32.f16.f16.f32()
 declare i32 @forge.ptx.ldmatrix.sync.aligned.m8n8.x2.b16(ptr)
 define ptx_kernel void @k(ptr %p) {
-  call void @forge.ptx.mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32()
+  call void @forge.ptx.mma.sp.sync.aligned.m8n8k16.row.col.f32.f16.f16.f32()
   call i32 @forge.ptx.ldmatrix.sync.aligned.m8n8.x2.b16(ptr %p)
   ret void
 }

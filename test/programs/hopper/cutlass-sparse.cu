@@ -1,6 +1,6 @@
 // CUTLASS's sparse GEMM of sm_80, unchanged.
 // RUN: forge-cc -DNDEBUG -w -I %{toolchain}/include %s -o %t
-// RUN: %{run-on} gfx942,gfx1201 %t
+// RUN: %{run-on} gfx942,gfx950,gfx1201 %t
 
 #include "../Inputs/Check.cuh"
 #include <cutlass/gemm/device/gemm_sparse.h>

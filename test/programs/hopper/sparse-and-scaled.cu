@@ -1,6 +1,7 @@
 // mma.sp in each shape and type, and sm_120's narrow and block-scaled kinds.
 // RUN: forge-cc -arch=sm_120a --extended-lambda %s -o %t
-// RUN: %{run-on} gfx942,gfx1100,gfx1201 %t
+// RUN: %{run-on} gfx942,gfx950,gfx1100,gfx1201 %t
+// RUN: env FORGE_OPTIONS=--mapping=wide %{run-on} gfx1201 %t
 
 #include "Inputs/Elements.cuh"
 
@@ -50,6 +51,10 @@ void check(const char *Name, Body Multiply, Case Of) {
   Matrix A(Of.A, 16, IsSparse ? Of.K / 2 : Of.K), B(Of.B, 8, Of.K),
       C(Of.D, 16, 8);
   Sparsity Kept(Of.A, 16, Of.K);
+  // Only plain mma.sp of 16 bits or of integers may have descending positions.
+  if (!strstr(Name, "ordered") && (Of.A.Bits == 16 || !Of.A.Exponent))
+    for (int &Nibble : Kept.Nibbles)
+      Nibble = Random() % 2 ? Nibble : Nibble >> 2 | (Nibble & 3) << 2;
   for (uint32_t &Code : C.Codes)
     if (!Of.D.Exponent)
       Code = Of.Saturates ? INT32_MAX - Code % 3000 : Code % 3000;
@@ -108,7 +113,36 @@ void check(const char *Name, Body Multiply, Case Of) {
     }
 }
 
+/// Scales that are the same in every thread, and known to the compiler.
+template <unsigned OfA, unsigned OfB>
+__global__ void scaleOnes(float *Out) {
+  float D[4] = {};
+  asm("mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1."
+      "f32.ue8m0 "
+      "{%0, %1, %2, %3}, {%4, %4, %4, %4}, {%4, %4}, {%0, %1, %2, %3}, %5, {0, "
+      "0}, %6, {0, 0};"
+      : "+f"(D[0]), "+f"(D[1]), "+f"(D[2]), "+f"(D[3])
+      : "r"(0x22222222), "r"(OfA * 0x101), "r"(OfB * 0x101));
+  Out[threadIdx.x] = D[threadIdx.x % 4];
+}
+
+void checkExtremeScales() {
+  float *Out = allocate<float>(4 * 32);
+  scaleOnes<0, 0><<<1, 32>>>(Out);
+  scaleOnes<0, 254><<<1, 32>>>(Out + 32);
+  scaleOnes<254, 254><<<1, 32>>>(Out + 64);
+  scaleOnes<3, 255><<<1, 32>>>(Out + 96);
+  finish();
+  for (int Lane = 0; Lane < 32; ++Lane) {
+    EXPECT(Out[Lane] == 0, true);
+    EXPECT(Out[32 + Lane] == 64, true);
+    EXPECT(Out[64 + Lane] == INFINITY, true);
+    EXPECT(std::isnan(Out[96 + Lane]), true);
+  }
+}
+
 int main() {
+  checkExtremeScales();
   check(MMA("sp.m16n8k16.f32.f16.f16.f32", D4, SHORT, SPARSE(3)),
         {F32, F16, F16, 16, 3});
   check(MMA("sp.m16n8k32.f16.f16.f16.f16", D2, LONG, SPARSE(1)),

@@ -24,12 +24,15 @@ static std::string choice(llvm::StringRef Arch, const MmaSpec &P,
 TEST(MatrixInstructions, RowsAreConsistent) {
   for (const MatrixInstruction &Row : allMatrixInstructions()) {
     SCOPED_TRACE(Row.Name.str());
-    const auto &[First, Second, Result] = Row.layouts();
+    auto [First, Second, Result, Sparsity, Scales] = Row.layouts();
+    if (Row.isSparse())
+      First.Registers.push_back(columnBit(1));
     for (const LinearLayout &Layout : {First, Second, Result})
       EXPECT_TRUE(Layout.isBitPermutation());
     EXPECT_EQ(Result.shape(), (Coord{First.shape().Row, Second.shape().Row}));
     EXPECT_EQ(First.shape().Column, Second.shape().Column);
-    EXPECT_EQ(mirrored(Row).FirstFormats, Row.SecondFormats);
+    if (Row.isSymmetric())
+      EXPECT_EQ(mirrored(Row).FirstFormats, Row.SecondFormats);
     EXPECT_TRUE(Row.Intrinsic.empty() ||
                 llvm::Intrinsic::lookupIntrinsicID(
                     ("llvm.amdgcn." + Row.Intrinsic).str()));

@@ -78,19 +78,9 @@ void WarpMatrix::write(ArrayRef<Value *> Results) {
     Op.write(O, Result);
 }
 
-static Value *shuffle(IRBuilderBase &B, Value *V, Value *Source,
-                      unsigned Width) {
-  return B.CreateIntrinsic(
-      Intrinsic::nvvm_shfl_sync_idx_i32,
-      {B.getInt32(-1), V, Source, B.getInt32((32 - Width) << 8 | 31)});
-}
-
 Value *WarpMatrix::fromLane(Value *V, Value *Source) {
-  return shuffle(B, V, Source, 32);
-}
-
-Value *WarpMatrix::fromQuad(Value *V, Value *Source) {
-  return shuffle(B, V, Source, 4);
+  return B.CreateIntrinsic(Intrinsic::nvvm_shfl_sync_idx_i32,
+                           {B.getInt32(-1), V, Source, B.getInt32(31)});
 }
 
 Value *WarpMatrix::field(Value *Word, Value *Index, unsigned Width) {
@@ -108,87 +98,25 @@ Words WarpMatrix::loadTiles(Value *RowAddress, unsigned Tiles,
                     ModRefInfo::Ref);
 }
 
-/// The same elements, as \p To.
-static Words convert(IRBuilderBase &B, ArrayRef<Value *> Registers, Type *From,
-                     Type *To) {
-  auto Vector = [](Type *T, unsigned Size) {
-    return FixedVectorType::get(T, Size);
-  };
-  Value *All = PoisonValue::get(Vector(B.getInt32Ty(), Registers.size()));
-  for (auto [Index, Word] : enumerate(Registers))
-    All = B.CreateInsertElement(All, Word, Index);
-  unsigned Count = To->getPrimitiveSizeInBits() / 8;
-  All = B.CreateFPCast(B.CreateBitCast(All, Vector(From, 4)), Vector(To, 4));
-  All = B.CreateBitCast(All, Vector(B.getInt32Ty(), Count));
-  return map_to_vector<4>(seq<uint64_t>(Count), [&](uint64_t Index) {
-    return B.CreateExtractElement(All, Index);
-  });
+Words WarpMatrix::multiply(MmaTypes Types, unsigned K, StringRef Modifiers,
+                           ArrayRef<Supplied> Gathered, const MmaStep &Operands,
+                           const Words &C) {
+  SmallVector<Value *> Arguments;
+  for (auto [Word, Origin] : Gathered)
+    Arguments.append({Word, Origin});
+  append_range(Arguments, concat<Value *const>(Operands.A, Operands.B, C));
+  return callMatrix(
+      B,
+      formatv("mma.sync.aligned.m16n8k{0}.row.col.{1}.{2}.{3}.{1}{4}{5}", K,
+              Types.D, Types.A, Types.B, Types.Variant, Modifiers),
+      SmallVector<Type *>(C.size(), B.getInt32Ty()), Arguments,
+      ModRefInfo::NoModRef);
 }
 
-Words WarpMatrix::multiply(MmaTypes Types, ArrayRef<MmaStep> Steps, Words C) {
-  if (Steps.size() > 1 && Types.D == "f16") {
-    Types.D = "f32";
-    C = multiply(Types, Steps, convert(B, C, B.getHalfTy(), B.getFloatTy()));
-    return convert(B, C, B.getFloatTy(), B.getHalfTy());
-  }
-  if (Steps.size() > 1 && Types.Variant == ".satfinite") {
-    Types.Variant = "";
-    Words Sums = multiply(Types, Steps, Words(C.size(), B.getInt32(0)));
-    for (auto [Word, Sum] : zip_equal(C, Sums))
-      Word = B.CreateBinaryIntrinsic(Intrinsic::sadd_sat, Word, Sum);
-    return C;
-  }
-  std::string Spelling =
-      formatv("mma.sync.aligned.m16n8k{0}.row.col.{1}.{2}.{3}.{1}{4}",
-              8 * StepBytes / bitsOf(Types.A), Types.D, Types.A, Types.B,
-              Types.Variant);
-  for (const MmaStep &Step : Steps)
-    C = callMatrix(
-        B, Spelling, SmallVector<Type *>(C.size(), B.getInt32Ty()),
-        to_vector(concat<Value *const>(Step.A, Step.B, std::as_const(C))),
-        ModRefInfo::NoModRef);
-  return C;
-}
-
-// A register of kept elements stands for two of the dense A, and a nibble of
-// metadata places two units among four. A unit is a byte, or 16 bits of the
-// wider types. Member t has dense words 2t and 2t + 1 of a row, and needs t and
-// t + 4.
-SmallVector<Words, 2> WarpMatrix::expandSparse(ArrayRef<Value *> Kept,
-                                               StringRef Format,
-                                               unsigned MetadataOperand) {
-  unsigned Unit = bitsOf(Format) > 8 ? 16 : 8, Steps = Kept.size() / 2;
-  unsigned Suppliers = Steps * 16 / Unit;
-  Value *Metadata = Op.read(MetadataOperand, B32);
-  unsigned First =
-      Suppliers * Op.readConstant(MetadataOperand + 1, 4 / Suppliers - 1);
-  Value *Half = B.CreateAnd(Member, 1);
-  SmallVector<Words, 2> Dense(Steps);
-  for (unsigned Step : seq(Steps))
-    for (unsigned Register : seq(4)) {
-      unsigned Row = Register % 2;
-      Value *Word = B.CreateOr(Member, Register / 2 * 4),
-            *Holder = B.CreateLShr(Word, 1);
-      Value *Pair = fromQuad(Kept[2 * Step + Row], Holder);
-      Value *Places =
-          Unit == 8
-              ? field(fromQuad(Metadata, B.getInt32(First + 2 * Step + Row)),
-                      Word, 4)
-              : field(fromQuad(Metadata, B.getInt32(First + Step)),
-                      B.CreateOr(Holder, 4 * Row), 4);
-      if (Unit == 8)
-        Pair = field(Pair, Half, 16);
-      Value *Result = B.getInt32(0);
-      for (unsigned Index : {0, 1}) {
-        Value *Element = field(Pair, B.getInt32(Index), Unit),
-              *Place = field(Places, B.getInt32(Index), 2);
-        if (Unit == 16)
-          Element = B.CreateSelect(B.CreateICmpEQ(B.CreateLShr(Place, 1), Half),
-                                   Element, B.getInt32(0));
-        Value *Shift = B.CreateAnd(B.CreateMul(Place, B.getInt32(Unit)), 31);
-        Result = B.CreateOr(Result, B.CreateShl(Element, Shift));
-      }
-      Dense[Step].push_back(Result);
-    }
-  return Dense;
+Supplied WarpMatrix::readMetadata(unsigned Index, unsigned Bits,
+                                  unsigned Steps) {
+  unsigned Suppliers = Bits > 8 ? Steps : 2 * Steps;
+  Value *Word = Op.read(Index, B32);
+  return {Word, B.getInt32(Supplied::Lane * Suppliers *
+                           Op.readConstant(Index + 1, 4 / Suppliers - 1))};
 }

@@ -1,4 +1,4 @@
-// The dense MMAs and ldmatrix of sm_80, from which the later forms are built.
+// A warp's MMAs and ldmatrix, from which the later forms are built.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef FORGE_PASSES_IMPORT_PTX_MATRIX_WARPMATRIX_H
@@ -11,7 +11,7 @@ namespace forge::ptx {
 /// A thread's registers of one matrix, as i32s.
 using Words = llvm::SmallVector<llvm::Value *, 4>;
 
-/// The bytes of K in one m16n8 MMA, whatever the type.
+/// The bytes of K in one dense m16n8 MMA, whatever the type.
 constexpr unsigned StepBytes = 32;
 
 /// Calls "forge.ptx." and \p Spelling, for the matrix passes.
@@ -26,9 +26,16 @@ struct MmaTypes {
   llvm::StringRef Variant = "";
 };
 
-/// One StepBytes of an m16n8 MMA: four registers of A, and two of B.
 struct MmaStep {
   Words A, B;
+};
+
+/// A word of metadata or of scales, of which only some threads' count.
+struct Supplied {
+  static constexpr unsigned Lane = 32;
+  /// The origin is the first such thread of each quad times Lane, plus the
+  /// first bit.
+  llvm::Value *Word, *Origin;
 };
 
 class WarpMatrix {
@@ -44,18 +51,18 @@ public:
   void write(llvm::ArrayRef<llvm::Value *> Results);
 
   llvm::Value *fromLane(llvm::Value *V, llvm::Value *Source);
-  /// From one of the four threads that share the thread's rows.
-  llvm::Value *fromQuad(llvm::Value *V, llvm::Value *Member);
   /// \p Width bits of \p Word, from \p Index times that.
   llvm::Value *field(llvm::Value *Word, llvm::Value *Index, unsigned Width);
 
   Words loadTiles(llvm::Value *RowAddress, unsigned Tiles, bool Transposed);
-  /// \p C plus the steps' products, rounded or saturated to D only once.
-  Words multiply(MmaTypes Types, llvm::ArrayRef<MmaStep> Steps, Words C);
-  /// The dense A of each step, from 2:4 sparse \p Kept of that format.
-  llvm::SmallVector<Words, 2> expandSparse(llvm::ArrayRef<llvm::Value *> Kept,
-                                           llvm::StringRef Format,
-                                           unsigned MetadataOperand);
+  /// One m16n8 MMA of any K. \p Modifiers follow the types, and say what is
+  /// \p Gathered: a sparse A's metadata, and then the scales of A and B.
+  Words multiply(MmaTypes Types, unsigned K, llvm::StringRef Modifiers,
+                 llvm::ArrayRef<Supplied> Gathered, const MmaStep &Operands,
+                 const Words &C);
+  /// From that operand and the selector after it, for \p Steps of a sparse A
+  /// whose elements take so many \p Bits.
+  Supplied readMetadata(unsigned Index, unsigned Bits, unsigned Steps);
 
   Operation &Op;
   llvm::IRBuilder<> &B;

@@ -136,29 +136,29 @@ static void lowerMma(Operation &Op) {
   if (Negates)
     for (Value *&Word : A)
       Word = B.CreateXor(Word, APInt::getSplat(32, APInt::getSignMask(Bits)));
-  SmallVector<Words, 2> DenseA = {A};
+  SmallVector<Supplied, 1> Metadata;
   if (IsSparse)
-    DenseA = Warp.expandSparse(A, Types.A, 3);
+    Metadata.push_back(Warp.readMetadata(3, Bits, Steps));
 
   Descriptor OfB(B, Op.read(2, B64), TransposesB);
   unsigned Each = Warp.bitsOf(Types.D) / 8;
   Words D = Warp.read(0, N / 8 * Each);
   SmallVector<Words, 2> Loaded(Steps);
   for (unsigned Tile : seq(N / 8)) {
-    SmallVector<MmaStep, 2> Products;
+    MmaStep Operands = {A};
     for (auto [Step, Tiles] : enumerate(Loaded)) {
       if (Tile % 2 == 0)
         Tiles = Warp.loadTiles(
             OfB.rowAddress(High, B.CreateOr(Low, 2 * Step), Row, Tile / 2),
             Tile + 1 < N / 8 ? 4 : 2, TransposesB);
-      Products.push_back(
-          {DenseA[Step], Words(ArrayRef(Tiles).slice(Tile % 2 * 2, 2))});
+      append_range(Operands.B, ArrayRef(Tiles).slice(Tile % 2 * 2, 2));
     }
     MutableArrayRef<Value *> Sums = MutableArrayRef(D).slice(Tile * Each, Each);
     Words C = map_to_vector<4>(Sums, [&](Value *Word) {
       return B.CreateSelect(Accumulates, Word, B.getInt32(0));
     });
-    copy(Warp.multiply(Types, Products, C), Sums.begin());
+    copy(Warp.multiply(Types, K, IsSparse ? ".sp" : "", Metadata, Operands, C),
+         Sums.begin());
   }
   Warp.write(D);
 }
