@@ -10,7 +10,7 @@
 
 /// What one lane brings to a warp operation.
 struct Offer {
-  unsigned Words[6];
+  unsigned Words[11];
   const void *Pointer;
 };
 

@@ -21,10 +21,10 @@ import time
 from pathlib import Path
 
 from generator import Kernel, write_sources
+from writer import SEEDS_OF_ARCH, arch_of
 
 HERE = Path(__file__).resolve().parent
 TARGETS = ["gfx942", "gfx908", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"]
-KERNELS_IN_PROGRAM = 25
 MAX_WIDE_THREADS = 512
 IN_WAVE64 = "--mapping=wide --unrounded-accumulators"
 # Beyond this for one program, a kernel is taken to hang.
@@ -71,7 +71,8 @@ def compile_with_forge(*arguments: str | Path) -> None:
 
 
 def build_harness(folder: Path) -> list[Path]:
-    objects = {name: folder / f"{name}.o" for name in ("Harness.cu", "Threads.cpp")}
+    names = ("Harness.cu", "Threads.cpp", "LaterModel.cpp")
+    objects = {name: folder / f"{name}.o" for name in names}
     for name, path in objects.items():
         compile_with_forge("-O1", "-c", HERE / name, "-o", path)
     return list(objects.values())
@@ -79,8 +80,9 @@ def build_harness(folder: Path) -> list[Path]:
 
 def build(seeds: range, folder: Path, harness: list[Path]) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
+    flags = [f"-arch={arch}"] if (arch := arch_of(seeds[0])) else []
     compile_with_forge(
-        *write_sources(seeds, folder), *harness, "-o", folder / "program"
+        *flags, *write_sources(seeds, folder), *harness, "-o", folder / "program"
     )
     return folder / "program"
 
@@ -148,14 +150,15 @@ def main(arguments: argparse.Namespace, scratch: Path) -> int:
     harness = build_harness(scratch)
     deadline = time.monotonic() + (arguments.seconds or float("inf"))
     end = sys.maxsize if arguments.seconds else arguments.first + arguments.count
-    starts = iter(range(arguments.first, end, KERNELS_IN_PROGRAM))
+    aligned = arguments.first - arguments.first % SEEDS_OF_ARCH
+    starts = iter(range(aligned, end, SEEDS_OF_ARCH))
 
     def work(job: int) -> list[str]:
         outcomes = []
         for start in itertools.takewhile(lambda _: time.monotonic() < deadline, starts):
-            seeds = range(start, min(start + KERNELS_IN_PROGRAM, end))
+            seeds = range(max(start, arguments.first), min(start + SEEDS_OF_ARCH, end))
             folder = (
-                arguments.keep / str(start) if arguments.keep else scratch / str(job)
+                arguments.keep / str(seeds[0]) if arguments.keep else scratch / str(job)
             )
             verdicts = check(build(seeds, folder, harness), seeds, skippable)
             outcomes += itertools.starmap(report, verdicts.items())

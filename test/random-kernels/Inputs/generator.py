@@ -5,8 +5,10 @@ import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import bulk_statements
 import sync_statements
 import thread_statements
+from later_matrices import LaterMatrices
 from matrix_statements import Matrices
 from writer import OWN_WORDS, Together, Writer
 
@@ -18,14 +20,24 @@ class Kernel(Writer):
     def __init__(self, seed: int) -> None:
         super().__init__(seed)
         self.seed = seed
-        self.matrices = Matrices(self) if self.chance(0.65) else None
+        self.matrices = Matrices(self) if self.arch or self.chance(0.65) else None
+        self.later = (
+            LaterMatrices(self.matrices) if self.matrices and self.arch else None
+        )
+        if self.has_bulk_copies:
+            bulk_statements.declare(self)
         counters, _ = self.allocate(COUNTERS, self.chance(0.5))
         self.declarations.append(f"unsigned *counters = {counters};")
         for _ in range(self.pick(1, 2, 2)):
             self.add_region()
         self.start()
         statements = [self.statement] * (3 + self.below(3))
-        if self.matrices:
+        if self.later:
+            # In place of other statements, and before any exit.
+            statements[0] = (
+                self.later.wgmma if self.arch == "sm_90a" else self.later.multiply
+            )
+        elif self.matrices:
             mma = self.pick(self.matrices.multiply, self.matrices.wmma)
             statements.insert(self.below(len(statements) + 1), mma)
             statements += [self.matrices.double_buffered] * (seed % 4 == 0)
@@ -48,6 +60,10 @@ class Kernel(Writer):
                 f"for (int n = 0; n < {OWN_WORDS}; ++n) {region.word('n')} = a * n + b;"
             )
         self.barrier_setup = len(self.lines)
+        if self.has_bulk_copies:
+            bulk_statements.initialise(self)
+        if self.later:
+            self.later.fill("0")
         if self.matrices:
             self.matrices.start()
         else:
@@ -81,6 +97,7 @@ class Kernel(Writer):
             functions += [sync_statements.call_out_of_step] * self.chance(0.4)
         if place.together == Together.BLOCK:
             functions += sync_statements.BLOCK_STATEMENTS
+            functions += bulk_statements.STATEMENTS * 2 * self.has_bulk_copies
         choices: list[Callable[[], None]] = [
             functools.partial(f, self) for f in functions
         ]
@@ -90,6 +107,10 @@ class Kernel(Writer):
                 choices += [matrices.multiply] * 3 + [matrices.wmma]
             if place.together == Together.BLOCK:
                 choices += [matrices.pipeline]
+        if self.later and place.together >= Together.WARP:
+            choices += [self.later.multiply] * 3
+            if place.together == Together.BLOCK and self.arch == "sm_90a":
+                choices += [self.later.wgmma] * 2
         if place.depth < 2:
             choices += [self.branch, self.repeat] * (5 - 3 * place.depth)
         if not place.counters and place.together != Together.LANES:
@@ -186,10 +207,10 @@ def write_sources(seeds: Iterable[int], folder: Path) -> list[Path]:
     text = '#include "Helpers.h"\n\n' + "\n".join(kernel.text() for kernel in kernels)
     launches = "\n".join(kernel.launch() for kernel in kernels)
     sources = {
-        folder / "device.cu": f'#include "Device.cuh"\n{text}'
-        f"const Launch DeviceLaunches[] = {{\n{launches} {{}}}};\n",
         folder
-        / "model.cpp": f'#include "MatrixModel.h"\nnamespace model {{\n{text}}}\n'
+        / "device.cu": f'#include "Device.cuh"\n#include "LaterDevice.cuh"\n{text}'
+        f"const Launch DeviceLaunches[] = {{\n{launches} {{}}}};\n",
+        folder / "model.cpp": f'#include "LaterModel.h"\nnamespace model {{\n{text}}}\n'
         f"using namespace model;\nconst Launch ModelLaunches[] = {{\n{launches} {{}}}};\n",
     }
     for path, source in sources.items():

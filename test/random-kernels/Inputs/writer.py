@@ -18,6 +18,15 @@ BLOCKS = [
     (100, 1, 1), (16, 5, 1), (5, 7, 2), (33, 2, 1),
 ]  # fmt: skip
 LARGE_BLOCKS = [(544, 1, 1), (24, 25, 1)]
+# So many successive seeds are built for one of these in turn. With "", they have
+# only sm_80's dense MMAs.
+SEEDS_OF_ARCH = 25
+ARCHS = ["sm_89", "sm_90a", "sm_120a", "", "", "sm_90a", "", "", "sm_120a", ""]
+WARPGROUP_BLOCKS = [(128, 1, 1), (128, 1, 1), (160, 1, 1), (32, 4, 1), (256, 1, 1)]
+
+
+def arch_of(seed: int) -> str:
+    return ARCHS[seed // SEEDS_OF_ARCH % len(ARCHS)]
 
 
 class Together(enum.IntEnum):
@@ -58,6 +67,10 @@ class Writer:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.block = self.pick(*(LARGE_BLOCKS if self.chance(0.03) else BLOCKS))
+        self.arch = arch_of(seed)
+        self.has_bulk_copies = self.arch in ("sm_90a", "sm_120a")
+        if self.arch == "sm_90a" and self.block in BLOCKS and self.chance(0.6):
+            self.block = self.pick(*WARPGROUP_BLOCKS)
         self.threads = self.block[0] * self.block[1] * self.block[2]
         self.warps = -(-self.threads // 32)
         self.place = Place(has_all_lanes=self.threads % 32 == 0)
