@@ -15,7 +15,12 @@ namespace forge::bench {
 const Group &groupOf(const Pair &Kernels, const Target &Gpu) {
   if (!Kernels.MatrixType)
     return Ordinary;
-  return Kernels.Cuda.SharedBytes > Gpu.LdsBytes ? BeyondLds : TensorCore;
+  if (Kernels.Cuda.SharedBytes > Gpu.LdsBytes)
+    return BeyondLds;
+  return any_of(Kernels.Arguments,
+                [](const Argument &A) { return A.Type > NumberType::U32; })
+             ? SparseOrNarrow
+             : TensorCore;
 }
 
 /// Of one SIMD's fastest matrix instruction, from AMD's published cycle counts.
@@ -35,6 +40,8 @@ static unsigned peakFlopsPerCycle(NumberType Type, Family Generation) {
     switch (Type) {
     case NumberType::F16:
       return Peak.F16;
+    case NumberType::E2M1x8:
+      return Generation == CDNA4 ? 4 * Peak.F16 : Peak.F16;
     case NumberType::BF16:
       return Peak.BF16;
     case NumberType::I8:

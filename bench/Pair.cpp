@@ -69,9 +69,12 @@ bool readType(const json::Value &Text, NumberType &Out, json::Path Path) {
           .Case("i8", NumberType::I8)
           .Case("i32", NumberType::I32)
           .Case("u32", NumberType::U32)
+          .Case("e2m1x8", NumberType::E2M1x8)
+          .Case("2of4x8", NumberType::TwoOfFourX8)
           .Default(std::nullopt);
   if (!Type)
-    return refuse(Path, "expected f16, bf16, tf32, f32, i8, i32 or u32");
+    return refuse(
+        Path, "expected f16, bf16, tf32, f32, i8, i32, u32, e2m1x8 or 2of4x8");
   Out = *Type;
   return true;
 }
@@ -183,7 +186,7 @@ bool PairReader::readArgument(const json::Value &Text, json::Path Path) {
   if (Range.size() != 2 || Range[0] > Range[1])
     return refuse(Path.field("range"), "expected the lowest and highest value");
   const json::Object &Fields = *Text.getAsObject();
-  if (New.Type == NumberType::U32 && !Fields.get("range"))
+  if (New.Type >= NumberType::U32 && !Fields.get("range"))
     Range = {0, UINT32_MAX};
   if (New.Type == NumberType::I8 && !Fields.get("range"))
     Range = {INT8_MIN, INT8_MAX};

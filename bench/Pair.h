@@ -13,7 +13,19 @@
 
 namespace forge::bench {
 
-enum class NumberType { F16, BF16, TF32, F32, I8, I32, U32 };
+/// The last two are words of eight nibbles: FP4 elements, and the ascending
+/// positions of two elements among four.
+enum class NumberType {
+  F16,
+  BF16,
+  TF32,
+  F32,
+  I8,
+  I32,
+  U32,
+  E2M1x8,
+  TwoOfFourX8
+};
 
 struct Argument {
   NumberType Type = NumberType::F32;

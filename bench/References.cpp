@@ -75,6 +75,49 @@ void int4Gemm(const Problem &P, size_t Number, Row Out) {
     }
 }
 
+/// Where the 16 bits of positions are for a row's \p Part of 16 columns.
+/// CUTLASS interleaves rows, transposes each 2 x 2 block, and pairs columns.
+size_t nvidiaPositions(size_t Number, size_t Part, size_t M) {
+  Number = Number / 32 * 32 + Number % 8 * 4 + Number % 32 / 8;
+  return Part / 2 * 2 * M + Number / 2 * 4 + Part % 2 * 2 + Number % 2;
+}
+
+size_t amdPositions(size_t Number, size_t Part, size_t M) {
+  return Part / 4 * 4 * M + Number / 64 * 256 + Part % 4 * 64 +
+         Number % 16 * 4 + Number / 16 % 4;
+}
+
+template <auto Order>
+void sparseGemm(const Problem &P, size_t Number, Row Out) {
+  for (size_t Kept = 0; Kept < P.K / 2; ++Kept) {
+    size_t Field = Order(Number, Kept / 8, P.M) * 8 + Kept % 8;
+    size_t K = Kept / 2 * 4 +
+               (uint32_t(P.Values[2][Field / 16]) >> Field % 16 * 2 & 3);
+    for (size_t Column = 0; Column < P.N; ++Column)
+      Out[Column] +=
+          double(P.In[0][Number * P.K / 2 + Kept]) * P.In[1][Column * P.K + K];
+  }
+}
+
+void mxfp4Gemm(const Problem &P, size_t Number, Row Out) {
+  auto Decode = [&](size_t Operand, size_t Index, size_t Rows) {
+    constexpr float Sizes[] = {0, 0.5, 1, 1.5, 2, 3, 4, 6};
+    std::vector<float> Elements(P.K);
+    for (size_t K = 0; K < P.K; ++K) {
+      unsigned Code =
+          uint32_t(P.Values[Operand][(Index * P.K + K) / 8]) >> K % 8 * 4;
+      int Scale = uint8_t(int(
+          P.In[2 + Operand][(K / 128 * Rows + Index) * 4 + K / BlockSize % 4]));
+      Elements[K] = std::ldexp(Code & 8 ? -Sizes[Code & 7] : Sizes[Code & 7],
+                               Scale - 127);
+    }
+    return Elements;
+  };
+  std::vector<float> Left = Decode(0, Number, P.M);
+  for (size_t Column = 0; Column < P.N; ++Column)
+    Out[Column] = dot(Left.data(), Decode(1, Column, P.N).data(), P.K);
+}
+
 void divide(Row Out, double Divisor) {
   for (double &Value : Out)
     Value /= Divisor;
@@ -161,6 +204,8 @@ Expected<Reference> findReference(StringRef Name, const Pair &Kernels,
   size_t Blocks = divideCeil(P.K, BlockSize);
   size_t Words = divideCeil(P.K, 16) * 2 * alignTo(P.N, 64);
   size_t Scales = divideCeil(P.K, GroupSize) * alignTo(P.N, 64);
+  size_t Positions2of4 = alignTo(P.M, 64) * alignTo(P.K, 64) / 32,
+         PaddedK = alignTo(P.K, 128);
   const struct {
     StringRef Name;
     void (*ComputeRow)(const Problem &, size_t, Row);
@@ -180,6 +225,19 @@ Expected<Reference> findReference(StringRef Name, const Pair &Kernels,
        P.N,
        {MK, Words, Scales, MN}},
       {"int4-gemm-amd-order", int4Gemm<amdOrder>, P.N, {MK, Words, Scales, MN}},
+      {"sparse-gemm-nvidia-order",
+       sparseGemm<nvidiaPositions>,
+       P.N,
+       {MK / 2, NK, Positions2of4, MN}},
+      {"sparse-gemm-amd-order",
+       sparseGemm<amdPositions>,
+       P.N,
+       {MK / 2, NK, Positions2of4, MN}},
+      {"mxfp4-gemm",
+       mxfp4Gemm,
+       P.N,
+       {P.M * PaddedK / 8, P.N * PaddedK / 8, P.M * PaddedK / BlockSize,
+        P.N * PaddedK / BlockSize, MN}},
       {"causal-attention", causalAttention, P.D, {Heads, Heads, Heads, Heads}},
       {"causal-attention-gradients",
        attentionGradients,

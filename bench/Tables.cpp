@@ -93,7 +93,7 @@ Table ratioTable(const Table &Empty, const Records &List, Number KernelLimit,
 /// A ratioTable for each group of pairs.
 void addRatioTables(std::vector<Table> &Tables, const Records &List,
                     StringRef Title, StringRef Note) {
-  for (const Group &Kind : {TensorCore, BeyondLds, Ordinary}) {
+  for (const Group &Kind : {TensorCore, BeyondLds, SparseOrNarrow, Ordinary}) {
     Records Members;
     copy_if(List, std::back_inserter(Members), [&](const Record *Item) {
       return text(*Item, "group") == Kind.Key;

@@ -34,6 +34,8 @@ struct Group {
 constexpr Group TensorCore{"tensor-core", "tensor-core kernels", 1.05, 1.25};
 constexpr Group BeyondLds{
     "beyond-lds", "tensor-core kernels whose tiles exceed the LDS", 2, 2};
+constexpr Group SparseOrNarrow{"sparse-or-narrow", "sparse and FP4 kernels",
+                               1.25, 1.25};
 constexpr Group Ordinary{"ordinary", "ordinary kernels", 1, 1.1};
 
 std::vector<Table> makeTables(const llvm::json::Object &Run);

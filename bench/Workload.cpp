@@ -56,6 +56,15 @@ void Numbers::set(size_t Index, double Value) {
     write32le(&Bytes[Index * 4], std::llround(Value));
 }
 
+static uint32_t randomPositions(std::mt19937 &Random) {
+  constexpr uint32_t Ascending[] = {0b0100, 0b1000, 0b1001,
+                                    0b1100, 0b1101, 0b1110};
+  uint32_t Word = 0;
+  for (unsigned Shift = 0; Shift < 32; Shift += 4)
+    Word |= Ascending[Random() % std::size(Ascending)] << Shift;
+  return Word;
+}
+
 Workload makeWorkload(const Pair &Kernels) {
   Workload Values;
   std::mt19937 Random;
@@ -67,7 +76,9 @@ Workload makeWorkload(const Pair &Kernels) {
       New.set(0, Described.Value);
     else if (!Described.IsOutput)
       for (size_t I = 0; I < New.size(); ++I)
-        New.set(I, Uniform(Random));
+        New.set(I, Described.Type == NumberType::TwoOfFourX8
+                       ? randomPositions(Random)
+                       : Uniform(Random));
   }
   return Values;
 }

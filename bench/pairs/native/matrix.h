@@ -139,6 +139,12 @@ public:
           __builtin_elementwise_min(I * RowsAtOnce + Row, LastRow) * Stride +
           Number * 8;
   }
+  /// OffsetOf a row and a chunk of the tile says where that comes from.
+  template <typename Source, typename = decltype(&Source::operator())>
+  DEVICE RowCopy(Source OffsetOf) : Row(laneInBlock() / PerRow) {
+    for (unsigned I = 0; I < Count; ++I)
+      Offsets[I] = OffsetOf(I * RowsAtOnce + Row, Number);
+  }
   DEVICE void load(const Half *From) {
     for (unsigned I = 0; I < Count; ++I)
       Held[I] = at<Chunk>(From, Offsets[I]);
