@@ -80,12 +80,26 @@ static bool hasLikelyLimit(const Loop &L, unsigned Trips,
          });
 }
 
+/// Each copy of such a loop could become a yield point, and the back end takes
+/// minutes over a few dozen of those.
+static bool holdsPollingLoop(const Loop &L) {
+  return any_of(L, [](const Loop *Inner) {
+    return any_of(Inner->blocks(), [](BasicBlock *Block) {
+      return any_of(*Block, [](Instruction &I) {
+        return isa<LoadInst>(I) && (I.isVolatile() || I.isAtomic());
+      });
+    });
+  });
+}
+
 static bool shouldUnroll(const Loop &L, uint64_t Trips, bool IsLikely,
                          bool IsMatrixCode) {
   TransformationMode Pragma = hasUnrollTransformation(&L);
   std::optional<int> Count =
       getOptionalIntLoopAttribute(&L, "llvm.loop.unroll.count");
   if ((Pragma & TM_Disable) || (Count && uint64_t(*Count) < Trips))
+    return false;
+  if (!IsLikely && holdsPollingLoop(L))
     return false;
   uint64_t Budget = IsLikely && Pragma & TM_Enable ? PragmaBudget : 0, Size = 0;
   for (BasicBlock *Block : L.blocks())

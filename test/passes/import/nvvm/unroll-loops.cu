@@ -59,3 +59,16 @@ extern "C" __global__ void doubleBuffer(float *Data, int Rounds) {
     }
   *Data = Buffers[0] - Buffers[1];
 }
+
+// Only the range of the lane's number limits this loop, which holds a wait.
+// CHECK-LABEL: @waitsInside(
+// CHECK: alloca
+// CHECK: load volatile
+// CHECK-NOT: load volatile
+extern "C" __global__ void waitsInside(volatile int *Data, int Inputs) {
+  int Got[4] = {}, Lane = threadIdx.x % 32;
+  for (int I = 0; I < Inputs && I < Lane; ++I)
+    while (!Got[I])
+      Got[I] = Data[Lane - 1 - I];
+  Data[Lane] = Got[0] + Got[3];
+}
