@@ -1,4 +1,4 @@
-// CUTLASS's 2:4 sparse GEMM for sm_80, unchanged. A pair defines STAGES.
+// CUTLASS's 2:4 sparse GEMM for sm_80, unchanged.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include <cutlass/gemm/device/gemm_sparse.h>
@@ -13,8 +13,8 @@ using Kernel = cutlass::gemm::device::SparseGemm<
     GemmShape<128, 128, 64>, GemmShape<64, 64, 64>, GemmShape<16, 8, 32>,
     cutlass::epilogue::thread::LinearCombination<half_t, 8, float, float>,
     cutlass::gemm::threadblock::GemmIdentityThreadblockSwizzle<>,
-    STAGES>::GemmKernel;
-static_assert(sizeof(Kernel::SharedStorage) == SHARED_BYTES);
+    3>::GemmKernel;
+static_assert(sizeof(Kernel::SharedStorage) == 76800);
 
 /// What CUTLASS's host code does before a launch.
 extern "C" __global__ void setUp(half_t *A, half_t *B, uint16_t *Positions,

@@ -2,7 +2,7 @@
 // for each 32 of a row. A word of scales has four of a row, in [K / 128][rows].
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "../../examples/ptx.cuh"
+#include "../../../examples/ptx.cuh"
 
 constexpr int Side = 128, WarpSide = 64, Threads = 128, Stages = 3;
 /// A tile has 128 columns.

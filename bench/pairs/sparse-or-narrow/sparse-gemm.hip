@@ -3,7 +3,7 @@
 // lane loads its own: [K / 64][M / 64][chunk][row][tile].
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "native/matrix.h"
+#include "../native/matrix.h"
 
 using namespace native;
 

@@ -2,7 +2,7 @@
 // 32 elements.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "native/matrix.h"
+#include "../native/matrix.h"
 
 using namespace native;
 
