@@ -311,6 +311,7 @@ LogicalResult MmaOp::verify() {
     if (!Scale || !Scales)
       return !Scale && !Scales;
     return isScale(*Scales) && !isInteger(getAFormat()) &&
+           (*Scales == Format::UE8M0 || getAFormat() == Format::E2M1) &&
            getCFormat() == Format::F32 && getDFormat() == Format::F32 &&
            Scale.getType().getBits() == 8 &&
            Scale.getType().getShape() ==

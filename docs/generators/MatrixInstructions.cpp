@@ -17,12 +17,12 @@ static std::string instructionFor(const MmaSpec &P,
     return formatv("*{0}*", Name.drop_front(2));
   return formatv("{0}{1}{2}", Name.drop_front(2),
                  Choice.A != P.Math.A ? " ↑" : "",
-                 P.Scales && !Choice.AppliesScales ? " ×" : "");
+                 Choice.Scales > Scaling::ByInstruction ? " ×" : "");
 }
 
 static std::string cell(MmaSpec P, const Target &Gpu) {
   std::string Alone = instructionFor(P, {Gpu});
-  if (P.Scales != Format::UE8M0 || selectInstruction(P, {Gpu})->AppliesScales)
+  if (selectInstruction(P, {Gpu})->Scales != Scaling::ToSums)
     P.K = 1024;
   std::string Joined = instructionFor(P, {Gpu});
   std::string Fast = instructionFor(P, {.Gpu = Gpu, .AllowFlushing = true});

@@ -255,21 +255,36 @@ static unsigned cyclesFor(const MmaSpec &P, const MatrixInstruction &Row,
          Terms(P.Math.B, B) * Row.Cycles;
 }
 
+/// The same for an operand of \p P. An e2m1 times its scale is a half, or with
+/// a ue8m0 four times a bfloat16.
+static SmallVector<Format> carriersOf(const MmaSpec &P, Format F) {
+  using enum Format;
+  if (F != E2M1 || !P.Scales)
+    return carriersOf(F);
+  if (P.Scales == UE4M3)
+    return carriersOf(F16);
+  return P.Group > 1 ? carriersOf(BF16) : SmallVector<Format>{E2M1, BF16, F32};
+}
+
+static Scaling scalingOf(const MmaSpec &P, const MatrixInstruction &Row) {
+  if (!P.Scales)
+    return Scaling::None;
+  if (P.Group == 1 && Row.Operands == MfmaAnyFormat)
+    return Scaling::ByInstruction;
+  return P.Math.A == Format::E2M1 ? Scaling::ToOperands : Scaling::ToSums;
+}
+
 std::optional<Selection> forge::selectInstruction(const MmaSpec &P,
                                                   const SelectionRules &Rules) {
   auto Rank = [&](const Selection &S) {
-    return std::tuple(!S.Instruction->usesMatrixCores(), !S.AppliesScales,
-                      S.Cycles, S.A != P.Math.A, !S.Instruction->isSparse());
-  };
-  // Elements times their ue4m3 scales are halves.
-  auto Carriers = [&](Format F) {
-    return carriersOf(P.Scales == Format::UE4M3 ? Format::F16 : F);
+    return std::tuple(!S.Instruction->usesMatrixCores(), S.Scales, S.Cycles,
+                      S.A != P.Math.A, !S.Instruction->isSparse());
   };
   // Matrix cores round f64 to nearest, whatever the mode.
   bool MatrixCores = Rules.MatrixCores && !P.Math.hasDirectedRounding();
   std::optional<Selection> Best;
-  for (Format A : Carriers(P.Math.A))
-    for (Format B : Carriers(P.Math.B))
+  for (Format A : carriersOf(P, P.Math.A))
+    for (Format B : carriersOf(P, P.Math.B))
       for (const MatrixInstruction &Row : Instructions) {
         if (!Row.takes(A, B) || !runsOn(Row, Rules.Gpu, Rules.Lanes) ||
             (Row.usesMatrixCores() && !MatrixCores) ||
@@ -278,8 +293,7 @@ std::optional<Selection> forge::selectInstruction(const MmaSpec &P,
             (!Rules.Forced.empty() && Row.Name != Rules.Forced))
           continue;
         Selection Candidate{&Row, A, B, cyclesFor(P, Row, A, B),
-                            P.Scales == Format::UE8M0 && P.Group == 1 &&
-                                Row.Operands == MfmaAnyFormat};
+                            scalingOf(P, Row)};
         if (!Best || Rank(Candidate) < Rank(*Best))
           Best = Candidate;
       }

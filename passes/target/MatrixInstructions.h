@@ -100,14 +100,16 @@ struct SelectionRules {
   llvm::StringRef Forced;
 };
 
+/// Where an MMA's scales are applied.
+enum class Scaling { None, ByInstruction, ToOperands, ToSums };
+
 struct Selection {
   const MatrixInstruction *Instruction;
   /// The formats that the operands are widened to. An unsigned operand that
   /// becomes signed of the same width is offset, at the cost of a second term.
   Format A, B;
   unsigned Cycles;
-  /// Whether the instruction itself applies the MMA's scales.
-  bool AppliesScales = false;
+  Scaling Scales = Scaling::None;
 };
 
 /// The fastest way that keeps the result. Empty only if forced in vain.

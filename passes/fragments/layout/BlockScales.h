@@ -8,16 +8,21 @@
 
 namespace forge {
 
-/// The e2m1 elements of \p Operand times their ue4m3 \p Scales, which are exact
-/// as halves.
-mlir::Value scaledToHalves(Emitter &E, mlir::Value Operand, GatherOp Scales);
+/// Multiplies the e2m1 elements of \p Mma by their scales, exactly, and then
+/// has
+/// \p Multiply add their products, in some format, to some sums.
+mlir::Value
+multiplyScaledOperands(Emitter &E, MmaOp Mma,
+                       llvm::function_ref<mlir::Value(mlir::Value, mlir::Value,
+                                                      Format, mlir::Value)>
+                           Multiply);
 
-/// A ue8m0 has too wide a range to be applied before the MMA. So \p Multiply
-/// sums each block of two operands from zero, and its sums are scaled and added
-/// to C.
+/// Wider elements times a ue8m0 fit no format. So \p Multiply sums each block
+/// of two operands from zero, and its sums are scaled and added to C.
 mlir::Value sumScaledBlocks(
     Emitter &E, MmaOp Mma,
-    llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> Multiply);
+    llvm::function_ref<mlir::Value(mlir::Value, mlir::Value, mlir::Value)>
+        Multiply);
 
 } // namespace forge
 

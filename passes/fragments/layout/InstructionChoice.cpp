@@ -19,7 +19,7 @@ bool forge::runsOnMatrixCores(const MmaSpec &P, const KernelConfig &Config) {
 }
 
 /// Null if \p P cannot be joined with another: saturation and rounding to f16
-/// happen after each MMA, and so does scaling where no instruction does it.
+/// happen after each MMA, and so does the scaling of sums.
 static const MatrixInstruction *bestForWideK(MmaSpec P,
                                              const KernelConfig &Config) {
   if (P.Math.Kind == Variant::SatFinite || P.Math.C != P.Math.sum() ||
@@ -27,7 +27,7 @@ static const MatrixInstruction *bestForWideK(MmaSpec P,
     return nullptr;
   P.K = 1024;
   std::optional<Selection> Best = selectInstruction(P, rulesFor(Config));
-  if (Best && P.Scales == Format::UE8M0 && !Best->AppliesScales)
+  if (Best && Best->Scales == Scaling::ToSums)
     return nullptr;
   return Best && Best->Instruction->usesMatrixCores() ? Best->Instruction
                                                       : nullptr;
@@ -45,7 +45,8 @@ bool forge::gainsFromWiderK(const MmaSpec &P, const KernelConfig &Config) {
     return false;
   unsigned LanesAlongK =
       Best->depth() / Best->layouts().Second.size(Dim::Register);
-  return P.K < Best->depth() || P.K / LanesAlongK * bitsOf(P.Math.A) < 128;
+  unsigned LaneBits = P.K / LanesAlongK * bitsOf(P.Math.A) >> (P.Group > 1);
+  return P.K < Best->depth() || LaneBits < 128;
 }
 
 std::string forge::describe(const MmaSpec &P) {

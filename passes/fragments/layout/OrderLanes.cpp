@@ -21,7 +21,10 @@ static bool convertsOften(LLVM::LLVMFuncOp Function, const KernelConfig &Config,
   int Conversion = -1, Multiply = -1;
   for (Operation &Op : Function.getBody().getOps()) {
     int InLoop = Flow.loopDepth(Op.getBlock()) > 0;
-    if (isa<PackOp, UnpackOp>(Op))
+    // An ldmatrix that is only unpacked loads NVIDIA's layout, in any order.
+    bool IsLoaded = isa<UnpackOp>(Op) && Op.getOperand(0).hasOneUse() &&
+                    Op.getOperand(0).getDefiningOp<LdMatrixOp>();
+    if (isa<PackOp, UnpackOp>(Op) && !IsLoaded)
       Conversion = std::max(Conversion, InLoop);
     if (auto Mma = dyn_cast<MmaOp>(Op);
         Mma && runsOnMatrixCores(specOf(Mma), Config))

@@ -65,7 +65,7 @@ void Legalizer::addSparsityAndScales(MmaOp Mma) {
     Mma.getSparsityMutable().assign(Copy(Original.getSparsity()));
     Mma.setUnordered(Original.getUnordered());
   }
-  if (Choice.AppliesScales) {
+  if (Choice.Scales == Scaling::ByInstruction) {
     Mma.getAScaleMutable().assign(Copy(Original.getAScale()));
     Mma.getBScaleMutable().assign(Copy(Original.getBScale()));
     Mma.setScaleFormat(Original.getScaleFormat());
@@ -119,15 +119,13 @@ Value Legalizer::rewrite(Value A, Value B, Value C) {
   auto Multiply = [&](Value Left, Value Right, Value Sum) {
     return multiply(Left, Math.A, Right, Math.B, Sum);
   };
-  if (Original.getScaleFormat() == Format::UE4M3) {
-    A = scaledToHalves(E, A, Original.getAScale().getDefiningOp<GatherOp>());
-    B = scaledToHalves(E, B, Original.getBScale().getDefiningOp<GatherOp>());
-    Math.A = Math.B = Format::F16;
-  } else if (Original.getScaleFormat() && !Choice.AppliesScales) {
-    return sumScaledBlocks(E, Original, [&](Value Left, Value Right) {
-      return Multiply(Left, Right, splat(fragmentType(C), 0));
-    });
-  }
+  if (Choice.Scales == Scaling::ToOperands)
+    return multiplyScaledOperands(
+        E, Original, [&](Value Left, Value Right, Format Of, Value Sum) {
+          return multiply(Left, Of, Right, Of, Sum);
+        });
+  if (Choice.Scales == Scaling::ToSums)
+    return sumScaledBlocks(E, Original, Multiply);
   if (Math.Kind == Variant::Xor) {
     Value OnlyB = Multiply(flip(A, 1), B, C);
     return Multiply(A, flip(B, 1), OnlyB);
@@ -193,8 +191,10 @@ static std::string explain(const MmaSpec &P, const Selection &Choice,
   if (Choice.A == P.Math.A && Choice.B == P.Math.B)
     return "the fastest instruction for its type";
   std::string Widened = ("exactly, as " + stringifyFormat(Choice.A)).str();
-  if (P.Scales == Format::UE4M3)
-    return Widened + ", since no instruction takes ue4m3 scales";
+  if (Choice.Scales == Scaling::ToOperands)
+    return llvm::formatv(
+        "{0} times its {1} scale, since {2} has no such instruction", Widened,
+        stringifyFormat(*P.Scales), Gpu);
   if (Fastest.FlushesDenormals && !Config.FastMatrixDenormals)
     return llvm::formatv("{0}, since {1} flushes denormals on {2}; "
                          "fast-matrix-denormals allows that",
@@ -209,7 +209,7 @@ static std::string explainExtraWork(const MmaSpec &P, const Selection &Choice) {
   std::string Text;
   if (P.Group > 1 && !Choice.Instruction->isSparse())
     Text += "; it is dense, so A is expanded with zeros";
-  if (P.Scales == Format::UE8M0 && !Choice.AppliesScales)
+  if (Choice.Scales == Scaling::ToSums)
     Text +=
         "; it cannot scale this MMA, so each block is summed, and then scaled";
   return Text;

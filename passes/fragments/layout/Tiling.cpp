@@ -115,6 +115,16 @@ Basis Tiling::constrained(Basis K) const {
     Result[Own] = *Best;
     Free.erase(Best);
   }
+  // What both operands have in registers is in the order in which it is loaded.
+  Basis OfB = instructionLayout(MatrixB).Lanes;
+  llvm::erase_if(Order, [&](unsigned Own) {
+    return IsLane(Own) || llvm::is_contained(OfB, columnBit(Own));
+  });
+  for (auto [Index, Low] : llvm::enumerate(Order))
+    for (unsigned High : llvm::drop_begin(Order, Index))
+      if (Result[High] < Result[Low] && Allows(Low, Result[High]) &&
+          Allows(High, Result[Low]))
+        std::swap(Result[Low], Result[High]);
   return Result;
 }
 

@@ -9,9 +9,7 @@
 using namespace mlir;
 using namespace forge;
 
-/// Each lane's choice among \p Pointers, plus its entry of \p Bytes. Pointers
-/// that differ by a constant are one choice.
-static Value choosePointer(Emitter &E, LaneBuilder &Lanes, ValueRange Pointers,
+Value forge::choosePointer(Emitter &E, LaneBuilder &Lanes, ValueRange Pointers,
                            const LaneTable &Choice, LaneTable Bytes,
                            function_ref<Value(Value)> AsSeenByLane) {
   SmallVector<Value> Bases;

@@ -7,6 +7,7 @@
 #include "passes/fragments/Passes.h"
 #include "passes/fragments/layout/Conversion.h"
 #include "passes/fragments/layout/LaneSymmetry.h"
+#include "passes/fragments/layout/Widening.h"
 #include "passes/fragments/lower/Lowering.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -117,6 +118,14 @@ Registers FunctionLowering::lowerMap(Emitter &E, MapOp Map) {
       Word = E.bitXor(Word, Pattern.getZExtValue());
     return Flipped;
   }
+  if (onlyWidensNibbles(Map)) {
+    const Registers &Nibbles = Held.at(Map.getOperand(0));
+    Registers Halves{16, Nibbles.Count};
+    for (Value Word : Nibbles.Words)
+      Halves.Words.append(nibblesToHalves(E, Word));
+    Halves.Words.resize(registerCount(Halves.Count, Halves.Bits));
+    return Halves;
+  }
   Block &Body = Map.getBody().front();
   SmallVector<Value> Elements;
   for (unsigned Slot :
@@ -212,6 +221,8 @@ void FunctionLowering::run() {
   for (Block *B : llvm::ReversePostOrderTraversal(&Function.front()))
     for (Operation &Op : llvm::make_filter_range(*B, isFragmentOp))
       Ops.push_back(&Op);
+  // Gathers look at what lies between their loads, so they come first.
+  std::stable_partition(Ops.begin(), Ops.end(), llvm::IsaPred<GatherOp>);
   for (Operation *Op : Ops)
     lower(Op);
   // Backwards, since a replacement may be a register of an earlier unpack.

@@ -21,20 +21,6 @@ static Type parseOperandType(Emitter &E, StringRef Text) {
   return Length == 1 ? Element : VectorType::get(Length, Element);
 }
 
-static Value multiplyAdd(Emitter &E, Variant Kind, Value A, Value B, Value C) {
-  if (A.getType().isInteger())
-    return E.create<LLVM::AddOp>(E.create<LLVM::MulOp>(A, B), C);
-  // Under -ftz=true a plain FMA would flush.
-  auto Function = cast<LLVM::LLVMFuncOp>(E.getBlock()->getParentOp());
-  if (A.getType().isF32() &&
-      Function.getDenormalFpMathF32().value_or("").starts_with("preserve-sign"))
-    return E.intrinsic("llvm.nvvm.fma.rn.f", C.getType(), {A, B, C});
-  if (Kind == Variant::Plain)
-    return E.create<LLVM::FMAOp>(A, B, C);
-  return E.intrinsic("llvm.nvvm.fma." + stringifyVariant(Kind) + ".d",
-                     C.getType(), {A, B, C});
-}
-
 /// In the order of their numbers in v_mfma_*_f8f6f4.
 constexpr Format NarrowFormats[] = {Format::E4M3, Format::E5M2, Format::E2M3,
                                     Format::E3M2, Format::E2M1};

@@ -13,6 +13,13 @@ namespace forge {
 Registers convertLayout(Emitter &E, LaneBuilder &Lanes, Registers Held,
                         LinearLayout From, const LinearLayout &To);
 
+/// Each lane's choice among \p Pointers, plus its entry of \p Bytes. Pointers
+/// that differ by a constant are one choice.
+mlir::Value
+choosePointer(Emitter &E, LaneBuilder &Lanes, mlir::ValueRange Pointers,
+              const LaneTable &Choice, LaneTable Bytes,
+              llvm::function_ref<mlir::Value(mlir::Value)> AsSeenByLane);
+
 /// \p Load is a forge.load or a forge.ldmatrix.
 Registers lowerLoad(Emitter &E, LaneBuilder &Lanes, mlir::Operation *Load);
 /// \p Store is a forge.store or a forge.stmatrix.
@@ -20,6 +27,9 @@ void lowerStore(Emitter &E, LaneBuilder &Lanes, mlir::Operation *Store,
                 const Registers &Held);
 
 Registers lowerGather(Emitter &E, LaneBuilder &Lanes, GatherOp Gather);
+/// The load from shared memory of each word, if every lane will instead read
+/// its own elements there. Else empty.
+llvm::SmallVector<mlir::Operation *> loadsReadAgain(GatherOp Gather);
 
 Registers lowerMma(Emitter &E, LaneBuilder &Lanes, MmaOp Mma, Tiling T,
                    PerMatrix<Registers> Operands);

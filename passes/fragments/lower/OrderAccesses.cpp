@@ -7,6 +7,7 @@
 #include "passes/analysis/ThreadOrder.h"
 #include "passes/fragments/Motion.h"
 #include "passes/fragments/Passes.h"
+#include "passes/fragments/lower/Lowering.h"
 #include "passes/support/KeepConverged.h"
 
 namespace forge {
@@ -22,7 +23,11 @@ namespace {
 struct OrderAccesses : forge::impl::OrderAccessesBase<OrderAccesses> {
   void runOnOperation() override {
     for (LLVM::LLVMFuncOp Function : matrixFunctions(getOperation())) {
-      ThreadOrder(Function, getAnalysisManager().nest(Function)).insertFences();
+      ThreadOrder Order(Function, getAnalysisManager().nest(Function));
+      for (GatherOp Gather : Function.getOps<GatherOp>())
+        for (Operation *Load : loadsReadAgain(Gather))
+          Order.move(Load, ThreadOrder::AnyLane);
+      Order.insertFences();
       for (Block &B : Function) {
         // An MMA is convergent already.
         if (B.getOps<MmaOp>().empty() &&

@@ -29,7 +29,7 @@ llvm.func amdgpu_kernelcc @dense(%h: i16, %n: i32) {
 // NATIVE: sparse MMA of f16 uses v_smfmac_f32_16x16x64_f16: the fastest instruction for its type [
 // NATIVE: scaled MMA of e2m1 uses v_mfma_f32_16x16x128_f8f6f4_f4_f4: the fastest instruction for its type [
 // SLOWER: sparse MMA of f16 uses v_wmma_f32_16x16x16_f16: {{.*}} A is expanded with zeros
-// SLOWER: scaled MMA of e2m1 uses v_wmma_f32_16x16x16_f16: exactly, as f16{{.*}} each block is summed, and then scaled
+// SLOWER: scaled MMA of e2m1 uses v_wmma_f32_16x16x16_bf16: exactly, as bf16 times its ue8m0 scale
 !B = !forge.fragment<16x32xi16>
 !Positions = !forge.fragment<16x8xi4>
 !Nibbles = !forge.fragment<16x32xi4>

@@ -2,6 +2,8 @@
 // RUN: forge-cc -arch=sm_120a --extended-lambda %s -o %t
 // RUN: %{run-on} gfx942,gfx950,gfx1100,gfx1201 %t
 // RUN: env FORGE_OPTIONS=--mapping=wide %{run-on} gfx1201 %t
+// RUN: forge-cc -arch=sm_120a --extended-lambda -ftz=true %s -o %t
+// RUN: %{run-on} gfx90a %t
 
 #include "Inputs/Elements.cuh"
 
@@ -113,29 +115,29 @@ void check(const char *Name, Body Multiply, Case Of) {
     }
 }
 
-/// Scales that are the same in every thread, and known to the compiler.
+/// The elements are 6 and 0.5, and the compiler knows the scales.
 template <unsigned OfA, unsigned OfB>
-__global__ void scaleOnes(float *Out) {
+__global__ void scaleExtremes(float *Out) {
   float D[4] = {};
   asm("mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1."
       "f32.ue8m0 "
       "{%0, %1, %2, %3}, {%4, %4, %4, %4}, {%4, %4}, {%0, %1, %2, %3}, %5, {0, "
       "0}, %6, {0, 0};"
       : "+f"(D[0]), "+f"(D[1]), "+f"(D[2]), "+f"(D[3])
-      : "r"(0x22222222), "r"(OfA * 0x101), "r"(OfB * 0x101));
+      : "r"(0x71717171), "r"(OfA * 0x101), "r"(OfB * 0x101));
   Out[threadIdx.x] = D[threadIdx.x % 4];
 }
 
 void checkExtremeScales() {
   float *Out = allocate<float>(4 * 32);
-  scaleOnes<0, 0><<<1, 32>>>(Out);
-  scaleOnes<0, 254><<<1, 32>>>(Out + 32);
-  scaleOnes<254, 254><<<1, 32>>>(Out + 64);
-  scaleOnes<3, 255><<<1, 32>>>(Out + 96);
+  scaleExtremes<0, 0><<<1, 32>>>(Out);
+  scaleExtremes<0, 254><<<1, 32>>>(Out + 32);
+  scaleExtremes<254, 254><<<1, 32>>>(Out + 64);
+  scaleExtremes<3, 255><<<1, 32>>>(Out + 96);
   finish();
   for (int Lane = 0; Lane < 32; ++Lane) {
     EXPECT(Out[Lane] == 0, true);
-    EXPECT(Out[32 + Lane] == 64, true);
+    EXPECT(Out[32 + Lane] == 32 * (36 + 0.25), true);
     EXPECT(Out[64 + Lane] == INFINITY, true);
     EXPECT(std::isnan(Out[96 + Lane]), true);
   }

@@ -63,6 +63,7 @@ class Kernel(Writer):
         if self.has_bulk_copies:
             bulk_statements.initialise(self)
         if self.later:
+            self.later.fill_sides()
             self.later.fill("0")
         if self.matrices:
             self.matrices.start()

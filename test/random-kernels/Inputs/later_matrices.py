@@ -80,9 +80,11 @@ class LaterMatrices:
     def __init__(self, matrices: Matrices) -> None:
         k = self.k = matrices.k
         self.matrices = matrices
+        self.side_source = k.pick("computed", "load", "ldmatrix")
         family = k.pick(*FAMILIES[k.arch])
         self.a, self.b = k.pick(*family), k.pick(*family)
-        k.used["static"] += CODE_BYTES // 4
+        k.used["static"] += CODE_BYTES // 4 + 4 * 64
+        k.declarations.append("__shared__ __align__(16) unsigned sides[4][64];")
         k.declarations.append(
             f"__shared__ __align__(1024) unsigned codes[{CODE_BYTES // 4}];"
         )
@@ -98,6 +100,36 @@ class LaterMatrices:
             )
             k.emit(f"{head} codes[n] = {form.codes(f'in[n + {step}]')};")
         k.emit(*["fenceProxies();"] * k.has_bulk_copies, "__syncthreads();")
+
+    def side_words(self, word: str) -> list[str]:
+        """Metadata, ue8m0 scales of A and of B whose exponents cancel, and ue4m3."""
+        bits, positions = f"({word} & 0x01010101)", f"positionsOf({word}, 1)"
+        if self.a == TF32:
+            positions = f"0x44444444 | ({word} & 0x22222222) * 5"
+        return [
+            positions,
+            f"{bits} + 0xf7f7f7f7",
+            f"{bits} + 0x07070707",
+            f"0x38383838 + {bits} * 12",
+        ]
+
+    def fill_sides(self) -> None:
+        with self.k.nested(f"for (unsigned n = t; n < 64; n += {self.k.threads})"):
+            for row, word in enumerate(self.side_words("in[n + 99]")):
+                self.k.emit(f"sides[{row}][n] = {word};")
+
+    def side_word(self, row: int) -> str:
+        """Computed, or read from `sides` in the way of the MMAs around it."""
+        k = self.k
+        if self.side_source == "ldmatrix":
+            name = k.name("f")
+            k.emit(f"unsigned {name}[2];")
+            k.emit(f"loadMatrices<2, false>({name}, sides[{row}] + lane % 16 * 4);")
+            return f"{name}[{k.below(2)}]"
+        if self.side_source == "load":
+            own = k.pick("lane", "lane ^ 5", "lane % 4 * 8 + lane / 4", "a >> 27")
+            return k.let(f"sides[{row}][({own}) + {self.matrices.step()} * 32]")
+        return k.let(self.side_words(self.word())[row])
 
     def word(self) -> str:
         k = self.k
@@ -134,27 +166,22 @@ class LaterMatrices:
     def metadata(self, steps: int, is_ordered: bool) -> tuple[str, int]:
         """A register, and its selector."""
         k = self.k
-        is_ordered |= self.a in FP8
-        if self.a == TF32:
-            word = f"0x44444444 | ({self.word()} & 0x22222222) * 5"
+        if is_ordered or self.a in (TF32, *FP8):
+            word = self.side_word(0)
         else:
-            word = f"positionsOf({self.word()}, {int(is_ordered)})"
-        return k.let(word), k.below((4 if self.a.bits > 8 else 2) // steps)
+            word = k.let(f"positionsOf({self.word()}, 0)")
+        return word, k.below((4 if self.a.bits > 8 else 2) // steps)
 
     def scales(self, is_a: bool, blocks: int) -> tuple[str, str, str]:
-        """A register, its byte and its thread. The exponents of A and B cancel."""
-        k, bits = self.k, f"({self.word()} & 0x01010101)"
-        if blocks == 4:
-            word = f"0x38383838 + {bits} * {k.pick(8, 12)}"
-        else:
-            word = f"{bits} + {hex((247 if is_a else 7) * 0x01010101)}"
+        """A register, its byte and its thread."""
+        k, word = self.k, self.side_word(3 if blocks == 4 else 1 if is_a else 2)
 
         def below(limit: int) -> str:
             if k.chance(0.85):
                 return str(k.below(limit))
             return k.pick("two", "in[7]", *k.place.counters) + f" % {limit}"
 
-        return k.let(word), f"{below(4 // blocks)} * {blocks}", below(2 if is_a else 4)
+        return word, f"{below(4 // blocks)} * {blocks}", below(2 if is_a else 4)
 
     def sum_format(self, may_be_half: bool) -> Format:
         if not self.a.exponent:

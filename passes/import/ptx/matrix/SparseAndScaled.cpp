@@ -2,12 +2,9 @@
 // checked, and becomes a call for the matrix passes.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "dialects/Format.h"
 #include "passes/import/math/NarrowFloats.h"
 #include "passes/import/ptx/instructions/Table.h"
 #include "passes/import/ptx/matrix/WarpMatrix.h"
-#include "passes/kernel/KernelConfig.h"
-#include "passes/target/MatrixInstructions.h"
 
 using namespace llvm;
 using namespace forge;
@@ -27,13 +24,12 @@ private:
   }
   Supplied readScales(unsigned Index, unsigned SuppliersInQuad);
   Words readOperand(unsigned Index, unsigned Count, StringRef &Format);
-  bool scalesAfterwards() const;
 
   MmaTypes Types;
   StringRef ScaleFormat;
   /// Of each element's place in a register.
   unsigned ContainerBits;
-  unsigned KBytes, Blocks = 1;
+  unsigned KBytes;
   bool IsSparse = has("sp"), IsNarrow = has("kind::"),
        IsScaled = has("kind::mx");
 };
@@ -65,7 +61,7 @@ Product::Product(Operation &Op) : WarpMatrix(Op) {
     Op.require("block_scale");
     constexpr Choice<unsigned> Counts[] = {
         {"scale_vec::1X", 1}, {"scale_vec::2X", 2}, {"scale_vec::4X", 4}};
-    Blocks = Op.take(Counts).value_or(1 + IsPacked);
+    unsigned Blocks = Op.take(Counts).value_or(1 + IsPacked);
     ScaleFormat = takeFormat();
     IsValid &= Types.D == "f32" && (Blocks > 1) == IsPacked &&
                ScaleFormat == (Blocks == 4 ? "ue4m3" : "ue8m0");
@@ -99,19 +95,6 @@ Words Product::readOperand(unsigned Index, unsigned Count, StringRef &Format) {
   return Registers;
 }
 
-/// Whether each block's sums will be scaled after an MMA of their own.
-bool Product::scalesAfterwards() const {
-  // forge-cc looks for unsupported constructs without a configuration.
-  Module &M = *Op.function().getParent();
-  if (ScaleFormat != "ue8m0" || IsSparse ||
-      none_of(M, [](Function &F) { return F.hasFnAttribute("forge-arch"); }))
-    return ScaleFormat == "ue8m0";
-  MmaSpec Spec = {16, 8,
-                  64, {Format::E2M1, Format::E2M1, Format::F32, Format::F32},
-                  1,  Format::UE8M0};
-  return !selectInstruction(Spec, {*getConfig(M).Gpu})->AppliesScales;
-}
-
 void Product::lower() {
   unsigned Count = KBytes / StepBytes;
   if (!Count)
@@ -127,24 +110,13 @@ void Product::lower() {
     Gathered.push_back(readScales(IsSparse ? 8 : 6, 1));
   }
 
-  unsigned Parts = Blocks > 1 && scalesAfterwards() ? Blocks : 1;
   std::string Modifiers = IsScaled   ? ("." + ScaleFormat).str()
                           : IsNarrow ? ".kind::f8f6f4"
                                      : "";
   if (IsSparse)
     Modifiers += has("sp::ordered") ? ".sp::ordered_metadata" : ".sp";
-  for (unsigned Part : seq(Parts)) {
-    auto Own = [&](ArrayRef<Value *> All) {
-      return Words(All.slice(Part * All.size() / Parts, All.size() / Parts));
-    };
-    C = multiply(Types, 8 * KBytes / ContainerBits / Parts, Modifiers, Gathered,
-                 {Own(A), Own(AllOfB)}, C);
-    // The next block's metadata is two threads on, and its scales a byte.
-    for (auto [Index, Next] : enumerate(Gathered))
-      Next.Origin =
-          B.CreateXor(Next.Origin, IsSparse && !Index ? 2 * Supplied::Lane : 8);
-  }
-  write(C);
+  write(multiply(Types, 8 * KBytes / ContainerBits, Modifiers, Gathered,
+                 {A, AllOfB}, C));
 }
 
 static void lowerProduct(Operation &Op) { Product(Op).lower(); }
