@@ -11,6 +11,7 @@
 #include "tools/forge-cc/WarnOfUnsupported.h"
 #include "tools/forge-cc/interface/Reconcile.h"
 #include "tools/frontend/DeviceModule.h"
+#include "tools/frontend/StaticVariables.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Support/xxhash.h"
@@ -119,9 +120,10 @@ Expected<DeviceCode> Compiler::compileDeviceCode(const Input &Source) {
   DeviceCode Code;
   LLVMContext Context;
   std::unique_ptr<Module> M;
-  if (Error E =
-          runFrontend(cudaPass(Command, Source, Code.Symbols), Source, Context)
-              .moveInto(M))
+  ClangJob Job = cudaPass(Command, Source, Code.Symbols);
+  if (!Opts.ModuleKind.empty())
+    Job.Finish = exposeStaticVariables;
+  if (Error E = runFrontend(std::move(Job), Source, Context).moveInto(M))
     return E;
   if (Opts.DryRun)
     return Code;

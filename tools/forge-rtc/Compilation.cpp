@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "tools/forge-rtc/Compilation.h"
+#include "tools/frontend/StaticVariables.h"
 
 using namespace llvm;
 using namespace forge::rtc;
@@ -36,6 +37,7 @@ std::unique_ptr<Module> Compilation::run(StringRef Prelude,
   Files->pushOverlay(Memory);
 
   cc::ClangJob Job{Command, Files};
+  Job.Finish = cc::exposeStaticVariables;
   append_range(Job.Command, SourceFlags);
   if (!Prelude.empty())
     cc::usePrelude(Job.Command, PreludePath);

@@ -23,7 +23,8 @@ using namespace llvm;
 using namespace forge;
 
 constexpr StringLiteral Advice =
-    "; pass NVVM IR, as `forge-cc --emit=nvvm` makes from CUDA source";
+    "; rebuild it from CUDA source with forge-cc, or pass NVVM IR, as "
+    "`forge-cc --emit=nvvm` makes";
 
 Error forge::invalidInput(StringRef Name, const Twine &Problem) {
   return fail(Failure::InvalidImage, Name + ": " + Problem);
