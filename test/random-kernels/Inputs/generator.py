@@ -33,10 +33,9 @@ class Kernel(Writer):
         self.start()
         statements = [self.statement] * (3 + self.below(3))
         if self.later:
-            # In place of other statements, and before any exit.
-            statements[0] = (
-                self.later.wgmma if self.arch == "sm_90a" else self.later.multiply
-            )
+            # Before any exit, and in place of two others, since it costs more.
+            is_hopper = self.arch == "sm_90a"
+            statements[:2] = [self.later.wgmma if is_hopper else self.later.multiply]
         elif self.matrices:
             mma = self.pick(self.matrices.multiply, self.matrices.wmma)
             statements.insert(self.below(len(statements) + 1), mma)
