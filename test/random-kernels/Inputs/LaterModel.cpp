@@ -63,9 +63,10 @@ static double scale(const Meeting &All, const Form &F, const Scales &S,
 template <typename Fn>
 static void accumulate(const Form &F, const Sparsity &S, unsigned Columns,
                        void *Sums, Fn Term) {
+  unsigned Lane = Block::Current->Running % 32;
   for (unsigned I = 0; I < Columns / 2; ++I) {
-    unsigned Row = lane() / 4 + I / 2 % 2 * 8,
-             Column = I / 4 * 8 + lane() % 4 * 2 + I % 2;
+    unsigned Row = Lane / 4 + I / 2 % 2 * 8,
+             Column = I / 4 * 8 + Lane % 4 * 2 + I % 2;
     double Total = F.D.value(static_cast<unsigned *>(Sums)[I * F.D.Bits / 32],
                              I % (32 / F.D.Bits));
     for (unsigned Kept = 0; Kept < F.K >> S.IsSparse; ++Kept)
@@ -75,7 +76,7 @@ static void accumulate(const Form &F, const Sparsity &S, unsigned Columns,
     if (!F.D.Exponent)
       static_cast<unsigned *>(Sums)[I] = long(Total);
     else if (F.D.Bits == 16)
-      static_cast<half *>(Sums)[I] = Total;
+      static_cast<_Float16 *>(Sums)[I] = Total;
     else
       static_cast<float *>(Sums)[I] = Total;
   }
@@ -83,9 +84,10 @@ static void accumulate(const Form &F, const Sparsity &S, unsigned Columns,
 
 void mma(const Form &F, void *Sums, const unsigned *A, const unsigned *B,
          Sparsity S, Scales ForA, Scales ForB) {
-  const Meeting &All = block().meet(Matrix, ~0U,
-                                    {{A[0], A[1], A[2], A[3], B[0], B[1], B[2],
-                                      B[3], S.Word, ForA.Word, ForB.Word}});
+  const Meeting &All =
+      Block::Current->meet(Mma, ~0U,
+                           {{A[0], A[1], A[2], A[3], B[0], B[1], B[2], B[3],
+                             S.Word, ForA.Word, ForB.Word}});
   accumulate(F, S, 8, Sums, [&](unsigned Row, unsigned Column, unsigned Kept) {
     unsigned K = columnOf(All, F, S, Row, Kept);
     return element(All, F.A, true, Row, Kept) *
@@ -120,7 +122,7 @@ void wgmma(const Form &F, unsigned Columns, void *Sums, Left A, Described B,
   Own.Words[OfMetadata] = S.Word;
   if constexpr (InRegisters)
     memcpy(Own.Words + OfA, A, 16);
-  const Meeting &All = block().meet(Matrix, ~0U, Own);
+  const Meeting &All = Block::Current->meet(Mma, ~0U, Own);
   if (!Adds)
     memset(Sums, 0, Columns * F.D.Bits / 16);
   accumulate(
@@ -129,7 +131,8 @@ void wgmma(const Form &F, unsigned Columns, void *Sums, Left A, Described B,
         if constexpr (InRegisters)
           return element(All, F.A, true, Row, Kept) * Right;
         else
-          return A.at(F.A, block().Running / 32 % 4 * 16 + Row, Kept) * Right;
+          return A.at(F.A, Block::Current->Running / 32 % 4 * 16 + Row, Kept) *
+                 Right;
       });
 }
 

@@ -1,11 +1,15 @@
 // Sparse, narrow and scaled mma, wgmma, bulk copies and mbarriers that count
 // bytes, in plain C++, from the PTX ISA.
 #pragma once
-#include "MatrixModel.h"
+#include "Threads.h"
+#include <cstring>
 
 #define PTX_OR_MODEL(Ptx, ...) __VA_ARGS__
 
 namespace model {
+
+/// Kinds of meeting, after Model.h's.
+enum { Mma = 16, Election };
 
 struct Format {
   /// Of its place in a register. An integer has no exponent.
@@ -85,13 +89,13 @@ inline void expectBytes(unsigned long long *Object, unsigned Bytes) {
   update(Object, 0, Bytes);
 }
 inline void waitForPhase(unsigned long long *Object, unsigned Parity) {
-  block().waitUntil([&] { return counting(Object).Phase != Parity; });
+  Block::Current->waitUntil([&] { return counting(Object).Phase != Parity; });
 }
 
 /// Any lane will do, so it is not the likeliest.
 inline bool electOne() {
-  __syncwarp();
-  return lane() == 13;
+  Block::Current->meet(Election, ~0U, {});
+  return Block::Current->Running % 32 == 13;
 }
 
 inline void bulkStore(unsigned *To, const unsigned *From, unsigned Bytes) {

@@ -1,5 +1,7 @@
 """Bulk copies, and the mbarriers that count their bytes. No thread has exited."""
 
+import itertools
+
 import sync_statements
 import thread_statements
 from writer import OWN_WORDS, Together, Writer
@@ -49,7 +51,7 @@ def load(k: Writer, to: str, source: str, words: int) -> None:
         cuts = sorted({0, 4 * k.below(words // 4), words})
         steps = [
             f"bulkLoad({to} + {first}, {source} + {first}, {4 * (end - first)}, &byOne);"
-            for first, end in zip(cuts, cuts[1:], strict=False)
+            for first, end in itertools.pairwise(cuts)
         ]
         expect = k.pick(
             f"arriveExpecting(&byOne, {4 * words});",

@@ -210,7 +210,8 @@ def write_sources(seeds: Iterable[int], folder: Path) -> list[Path]:
         folder
         / "device.cu": f'#include "Device.cuh"\n#include "LaterDevice.cuh"\n{text}'
         f"const Launch DeviceLaunches[] = {{\n{launches} {{}}}};\n",
-        folder / "model.cpp": f'#include "LaterModel.h"\nnamespace model {{\n{text}}}\n'
+        folder
+        / "model.cpp": f'#include "LaterModel.h"\n#include "MatrixModel.h"\nnamespace model {{\n{text}}}\n'
         f"using namespace model;\nconst Launch ModelLaunches[] = {{\n{launches} {{}}}};\n",
     }
     for path, source in sources.items():

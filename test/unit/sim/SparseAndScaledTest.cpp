@@ -103,7 +103,7 @@ void Case::check() const {
     for (unsigned Slot : seq(isScaled() ? Slots : 0))
       Left[L % 16][columnOf(OfA, L / 16, Slot)] = A.draw(Random, Own.A, Slot);
     for (unsigned Group : seq(isScaled() ? 0 : Slots / 4)) {
-      uint32_t Nibble = "\x4\x8\x9\xc\xd\xe"[Random() % 6];
+      uint32_t Nibble = std::array{0x4, 0x8, 0x9, 0xc, 0xd, 0xe}[Random() % 6];
       Own.Positions |= Nibble << (FirstBit + 4 * Group);
       for (unsigned Kept : {0, 1})
         Left[L % 16]
