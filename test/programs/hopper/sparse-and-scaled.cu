@@ -1,6 +1,7 @@
 // mma.sp in each shape and type, and sm_120's narrow and block-scaled kinds.
 // RUN: forge-cc -arch=sm_120a --extended-lambda %s -o %t
 // RUN: %{run-on} gfx942,gfx950,gfx1100,gfx1201 %t
+// RUN: env FORGE_OPTIONS=--mapping=packed %{run-on} gfx950 %t
 // RUN: env FORGE_OPTIONS=--mapping=wide %{run-on} gfx1201 %t
 // RUN: forge-cc -arch=sm_120a --extended-lambda -ftz=true %s -o %t
 // RUN: %{run-on} gfx90a %t
@@ -80,7 +81,8 @@ void check(const char *Name, Body Multiply, Case Of) {
   };
 
   int Each = 32 / Of.D.Bits;
-  Thread *Threads = allocate<Thread>(32);
+  // The other warp of a packed wave has only zeros.
+  Thread *Both = allocate<Thread>(64), *Threads = Both + Random() % 2 * 32;
   for (int Lane = 0; Lane < 32; ++Lane) {
     Thread &T = Threads[Lane];
     for (int I = 0; I < A.Columns * Of.A.Bits / 64; ++I)
@@ -96,7 +98,7 @@ void check(const char *Name, Body Multiply, Case Of) {
         Lane % 4 >= 2 ? ScaleWord(true, Lane / 4 + Lane % 2 * 8) : Random();
     T.ScaleB = Lane % 4 == 3 ? ScaleWord(false, Lane / 4) : Random();
   }
-  run<<<1, 32>>>(Threads, Multiply);
+  run<<<1, 64>>>(Both, Multiply);
   finish();
 
   for (int Lane = 0; Lane < 32; ++Lane)

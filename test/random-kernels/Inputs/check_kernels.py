@@ -1,7 +1,8 @@
 """Checks Forge on generated kernels, against a host model of CUDA's threads.
 
-Each kernel runs on gfx942, on one other family, and once more with some
-optimisations skipped. Its seed chooses the last two. Half of the kernels also run
+Each kernel runs on gfx942 (or if built for sm_120a on gfx950), on one other family,
+and once more with some optimisations skipped.
+Its seed chooses the last two. Half of the kernels also run
 in wave64 on RDNA, with f16 accumulators unrounded. Every run must compile and be
 right. forge-cc and forge-opt must be on PATH.
 """
@@ -57,7 +58,8 @@ def skipped_by(seed: int, skippable: list[str]) -> str:
 
 def runs_of(seed: int, skippable: list[str]) -> list[Run]:
     choose = random.Random(f"runs of {seed}").choice
-    targets = [TARGETS[0], choose(TARGETS[1:])]
+    first = "gfx950" if arch_of(seed) == "sm_120a" else TARGETS[0]
+    targets = [first, choose([target for target in TARGETS if target != first])]
     runs = [Run(seed, target) for target in targets]
     runs.append(Run(seed, choose(targets), f"--skip={skipped_by(seed, skippable)}"))
     if seed % 2 == 0 and Kernel(seed).threads <= MAX_WIDE_THREADS:

@@ -66,10 +66,12 @@ class Region:
 class Writer:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
-        self.block = self.pick(*(LARGE_BLOCKS if self.chance(0.03) else BLOCKS))
         self.arch = arch_of(seed)
+        # Without matrix cores, the later MMAs take seconds to compile.
+        is_large = self.chance(0.01 if self.arch else 0.03)
+        self.block = self.pick(*(LARGE_BLOCKS if is_large else BLOCKS))
         self.has_bulk_copies = self.arch in ("sm_90a", "sm_120a")
-        if self.arch == "sm_90a" and self.block in BLOCKS and self.chance(0.6):
+        if self.arch == "sm_90a" and not is_large and self.chance(0.6):
             self.block = self.pick(*WARPGROUP_BLOCKS)
         self.threads = self.block[0] * self.block[1] * self.block[2]
         self.warps = -(-self.threads // 32)
