@@ -47,7 +47,8 @@ PoissonHistogram::PoissonHistogram(double Lambda) : Lambda(Lambda) {
     Short.pop_front();
     Limits[Taker] = Taker * Height + Mass[Taker];
     Aliases[Taker] = Giver;
-    if ((Mass[Giver] -= Height - Mass[Taker]) < Height) {
+    Mass[Giver] -= Height - Mass[Taker];
+    if (Mass[Giver] < Height) {
       Tall.pop_back();
       Short.push_front(Giver);
     }
