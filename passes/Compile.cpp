@@ -30,6 +30,9 @@ constexpr unsigned FewSpills = 32;
 constexpr Gamble Gambles[] = {
     {"overlap-async-copies", "cp.async does not overlap with other work",
      [](KernelIR &Kernel) { return hasAsyncCopies(*Kernel.asLLVM()); }},
+    {"prefetch-loads", "copies are not prefetched",
+     [](KernelIR &Kernel) { return hasLoadsToPrefetch(*Kernel.asLLVM()); },
+     /*IsSmall=*/true},
     {"budget-registers", "instructions are not scheduled for latency",
      [](KernelIR &Kernel) { return hasMatrixInstructions(*Kernel.asLLVM()); },
      /*IsSmall=*/true},
@@ -100,8 +103,10 @@ static LogicalResult compileWithGambles(ArrayRef<Step> Steps, KernelIR &Kernel,
       return success();
     if (failed(runSteps(Generate, Kernel, Unverified)))
       break;
-    if (spillsOf(Code) > 2 * FewSpills)
-      erase_if(Checkpoints, [](Checkpoint &C) { return C.Taken->IsSmall; });
+    // The schedule is not to blame for so many.
+    if (spillsOf(Code) > 2 * FewSpills && !Checkpoints.empty() &&
+        Checkpoints.back().Taken == &Gambles[std::size(Gambles) - 1])
+      Checkpoints.pop_back();
     if (!spillsOf(Code) || Checkpoints.empty() ||
         (HasAlternative() &&
          (spillsOf(Code) > FewSpills || !Checkpoints.back().Taken->IsSmall))) {

@@ -3,6 +3,7 @@
 // themselves.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/abi/AtomicSums.h"
 #include "passes/abi/Passes.h"
 #include "passes/import/math/Subnormals.h"
 #include "llvm/IR/InstIterator.h"
@@ -66,12 +67,9 @@ static void addByCompareAndSwap(AtomicRMWInst &Sum) {
   Sum.eraseFromParent();
 }
 
-/// A term from 2^-100 up absorbs any subnormal, and cancels to none.
 static void flushInGlobalMemory(AtomicRMWInst &Sum) {
   IRBuilder<> B(&Sum);
-  Value *IsTiny = B.CreateFCmpOLT(
-      B.CreateUnaryIntrinsic(Intrinsic::fabs, Sum.getValOperand()),
-      ConstantFP::get(Sum.getType(), 0x1p-100));
+  Value *IsTiny = forge::isTinyTerm(B, Sum.getValOperand());
   addByCompareAndSwap(*branchOn(IsTiny, Sum).first);
 }
 
@@ -87,8 +85,7 @@ void forge::flushAtomicSums(Module &M) {
   for (Function &F : M)
     for (Instruction &I : instructions(F))
       if (auto *Sum = dyn_cast<AtomicRMWInst>(&I);
-          Sum && Sum->getOperation() == AtomicRMWInst::FAdd &&
-          Sum->getType()->isFloatTy())
+          Sum && isFloatSum(*Sum) && !Sum->hasMetadata(NeedsNoFlush))
         Sums.push_back(Sum);
   for (AtomicRMWInst *Sum : Sums) {
     if (Sum->getPointerAddressSpace() == AMDGPUAS::GLOBAL_ADDRESS) {

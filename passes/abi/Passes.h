@@ -17,6 +17,7 @@ void markEndlessLoops(llvm::Module &M);
 
 void lowerSpecialRegisters(llvm::Module &M);
 void lowerVariables(llvm::Module &M);
+void batchAtomicSums(llvm::Module &M);
 void flushAtomicSums(llvm::Module &M);
 void lowerAtomics(llvm::Module &M);
 void lowerKernelAbi(llvm::Module &M);

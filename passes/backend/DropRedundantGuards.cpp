@@ -23,10 +23,17 @@ static bool followsDenormalMode(const User *U) {
          match(U, m_Intrinsic<Intrinsic::fma>());
 }
 
+/// No half is so small as to be a subnormal float.
+static bool isWidenedHalf(const Value *V) {
+  const auto *Widened = dyn_cast<FPExtInst>(V);
+  return Widened && Widened->getSrcTy()->getScalarType()->isHalfTy();
+}
+
 static Value *withoutGuard(Instruction &I) {
   if (auto *Flush = dyn_cast<IntrinsicInst>(&I);
       Flush && Flush->getIntrinsicID() == Intrinsic::canonicalize &&
-      all_of(I.users(), followsDenormalMode))
+      (all_of(I.users(), followsDenormalMode) ||
+       isWidenedHalf(I.getOperand(0))))
     return Flush->getArgOperand(0);
 
   IRBuilder<> B(&I);

@@ -74,6 +74,23 @@ static Value *inRegister(Function &F, Constant *Number, char Kind) {
                         Number);
 }
 
+/// Replaces \p I, a scalar or a vector, by what \p Compute gives for each
+/// element.
+static void replaceByElements(
+    Instruction &I,
+    function_ref<Value *(function_ref<Value *(Value *)>)> Compute) {
+  IRBuilder<> B(&I);
+  auto *Vector = dyn_cast<FixedVectorType>(I.getType());
+  Value *All =
+      Vector ? PoisonValue::get(Vector) : Compute([](Value *V) { return V; });
+  for (unsigned E : seq(Vector ? Vector->getNumElements() : 0))
+    All = B.CreateInsertElement(
+        All, Compute([&](Value *V) { return B.CreateExtractElement(V, E); }),
+        E);
+  I.replaceAllUsesWith(All);
+  I.eraseFromParent();
+}
+
 /// Adding a float to a half is one v_fma_mix, which the back end chooses only
 /// for a scalar FMA, and so only if it cannot see the factor of one.
 static void shortenHalfSums(Function &F) {
@@ -90,19 +107,45 @@ static void shortenHalfSums(Function &F) {
       continue;
     IRBuilder<> B(&I);
     One = One ? One : inRegister(F, ConstantFP::get(B.getFloatTy(), 1), 's');
-    auto Add = [&](Value *X, Value *Y) {
+    replaceByElements(I, [&](function_ref<Value *(Value *)> ElementOf) {
       return B.CreateFPTrunc(
-          B.CreateFMA(X, One, B.CreateFPExt(Y, B.getFloatTy())), B.getHalfTy());
-    };
-    auto *Vector = dyn_cast<FixedVectorType>(I.getType());
-    Value *Sum = Vector ? PoisonValue::get(Vector) : Add(Float, Half);
-    for (unsigned E : seq(Vector ? Vector->getNumElements() : 0))
-      Sum = B.CreateInsertElement(Sum,
-                                  Add(B.CreateExtractElement(Float, E),
-                                      B.CreateExtractElement(Half, E)),
-                                  E);
-    I.replaceAllUsesWith(Sum);
-    I.eraseFromParent();
+          B.CreateFMA(ElementOf(Float), One,
+                      B.CreateFPExt(ElementOf(Half), B.getFloatTy())),
+          B.getHalfTy());
+    });
+  }
+}
+
+/// Where there is no v_cvt_pk_f16_f32, rounding two floats into one register
+/// takes two conversions and a v_pack. Two v_fma_mix of x * 1 - 0 do the same.
+static void shortenHalfPairs(Function &F) {
+  KernelConfig Config = getConfig(*F.getParent());
+  if (Config.Gpu->Generation == CDNA4 || Config.MatrixInstructionsUsed.empty())
+    return;
+  auto IsPacked = [](const User *U) {
+    return isa<InsertElementInst, BitCastInst, ShuffleVectorInst, StoreInst>(U);
+  };
+  Value *One = nullptr, *MinusZero = nullptr;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    Value *Float = nullptr;
+    if (!I.getType()->getScalarType()->isHalfTy() ||
+        !match(&I, m_FPTrunc(m_Value(Float))) ||
+        !Float->getType()->getScalarType()->isFloatTy() ||
+        !all_of(I.users(), IsPacked) ||
+        // These become a v_fma_mix as they are.
+        match(Float, m_OneUse(m_CombineOr(m_FMul(m_Value(), m_Value()),
+                                          m_Intrinsic<Intrinsic::fma>()))))
+      continue;
+    IRBuilder<> B(&I);
+    if (!One) {
+      One = inRegister(F, ConstantFP::get(B.getFloatTy(), 1), 's');
+      MinusZero =
+          inRegister(F, ConstantFP::getNegativeZero(B.getFloatTy()), 'v');
+    }
+    replaceByElements(I, [&](function_ref<Value *(Value *)> ElementOf) {
+      return B.CreateFPTrunc(B.CreateFMA(ElementOf(Float), One, MinusZero),
+                             B.getHalfTy());
+    });
   }
 }
 
@@ -171,6 +214,7 @@ void forge::shortenSequences(Module &M) {
           break;
         }
     shortenHalfSums(F);
+    shortenHalfPairs(F);
     shortenMasks(F);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "passes/backend/SpillShare.h"
 #include "passes/backend/llvm-fixes/MachinePass.h"
+#include "passes/kernel/KernelConfig.h"
 #include "passes/target/MatrixInstructions.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
@@ -19,6 +20,14 @@ static bool isMma(const MachineInstr &I) {
       I.getMF()->getSubtarget().getInstrInfo()->getName(I.getOpcode()));
 }
 
+static bool isFma(const MachineInstr &I) {
+  return I.getMF()
+      ->getSubtarget()
+      .getInstrInfo()
+      ->getName(I.getOpcode())
+      .contains("FMA");
+}
+
 static bool isSpill(const MachineInstr &I) {
   return !I.isBundle() &&
          any_of(I.memoperands(), [](const MachineMemOperand *Access) {
@@ -33,8 +42,12 @@ static void measureSpillShare(MachineFunction &F) {
   MachineDominatorTree Dominators(F);
   MachineLoopInfo Loops(Dominators);
   SmallPtrSet<const MachineLoop *, 4> WithMmas;
+  bool UsesFmas =
+      StringRef(
+          forge::getConfig(*F.getFunction().getParent()).MatrixInstructionsUsed)
+          .starts_with("v_fma_");
   for (MachineBasicBlock &Block : F)
-    if (any_of(Block.instrs(), isMma))
+    if (any_of(Block.instrs(), UsesFmas ? isFma : isMma))
       WithMmas.insert(Loops.getLoopFor(&Block));
 
   double Share = 0;

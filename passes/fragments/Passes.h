@@ -13,6 +13,7 @@ namespace forge {
 #include "passes/fragments/Passes.h.inc"
 
 void resolveMatrixPointers(llvm::Module &M);
+void versionSaturation(llvm::Module &M);
 void unrollProducts(llvm::Module &M);
 
 } // namespace forge

@@ -68,6 +68,22 @@ def WidenAccumulators : MatrixPass<"widen-accumulators"> {
   }];
 }
 
+def RotateMmas : MatrixPass<"rotate-mmas"> {
+  let summary = "Put off a loop's last MMAs until the next iteration";
+  let description = [{
+    On CDNA they then run while the wave waits for the barrier and for its first
+    operands. The first iteration multiplies zeros.
+
+        ^loop(%c):                  =>  ^loop(%c0, %a0, %b0):
+          forge.barrier                   %c = forge.mma %a0, %b0, %c0
+          ...                             forge.barrier
+          %d = forge.mma %a, %b, %c       ...
+          br ^loop(%d), ^exit(%d)         br ^loop(%c, %a, %b), ^last
+                                        ^last:
+                                          %d = forge.mma %a, %b, %c
+  }];
+}
+
 def UnpipelineOperands : MatrixPass<"unpipeline-operands"> {
   let summary = "Bring prefetched operands and their MMAs together again";
   let description = [{

@@ -30,6 +30,7 @@ void simplify(llvm::Module &M);
 void unrollLoops(llvm::Module &M);
 void unswitchGuards(llvm::Module &M);
 void chooseFusedProducts(llvm::Module &M);
+void joinSplitPhis(llvm::Module &M);
 void splitAggregates(llvm::Module &M);
 void flushPassedFloats(llvm::Module &M);
 void lowerInlinePtx(llvm::Module &M);

@@ -18,6 +18,8 @@ void narrowBarriers(llvm::Module &M);
 bool hasAsyncCopies(const llvm::Module &M);
 void overlapAsyncCopies(llvm::Module &M);
 void finishAsyncCopies(llvm::Module &M);
+bool hasLoadsToPrefetch(llvm::Module &M);
+void prefetchLoads(llvm::Module &M);
 void lowerGuardedStores(llvm::Module &M);
 void batchCopies(llvm::Module &M);
 void foldLaneAddresses(llvm::Module &M);

@@ -141,8 +141,10 @@ static unsigned opcodeOf(mlir::Operation *Op) {
 
 Expression<mlir::Value> forge::expressionOf(mlir::Value V) {
   mlir::Operation *Op = V.getDefiningOp();
-  if (!Op || !scalarBits(V))
+  if (!scalarBits(V) || (!Op && V.getParentBlock()->isEntryBlock()))
     return {};
+  if (!Op)
+    return {Instruction::PHI};
   if (std::optional<uint64_t> Number = constantOf(V))
     return {ConstantValue, {}, *Number};
   if (auto Gep = dyn_cast<ops::GEPOp>(Op))

@@ -108,8 +108,10 @@ ThreadTable ThreadTables<ValueT>::compute(ValueT V, int &Budget) {
         Result.Entries[T] += Term[T] * Scale;
     return Result;
   }
-  if (any_of(E.Operands,
-             [](ValueT In) { return !scalarBits(In) || isPointer(In); }))
+  if (any_of(E.Operands, [&](ValueT In) {
+        return !scalarBits(In) ||
+               (isPointer(In) && E.Opcode != Instruction::Select);
+      }))
     return Result;
 
   withFunctionOf(

@@ -20,7 +20,7 @@ static bool worksOnAnyBits(Operation *Op) {
 
 static unsigned scalarBits(Type T) { return bitWidth(getElementTypeOrSelf(T)); }
 
-static bool isLanewise(Operation *Op) {
+bool forge::isLanewise(Operation *Op) {
   if (!Op->getNumOperands() || Op->getNumResults() != 1 || !isLaneLocal(Op) ||
       isa<LLVM::ShuffleVectorOp, LLVM::BitcastOp>(Op))
     return false;
@@ -44,6 +44,22 @@ static bool isSameOperation(Operation *A, Operation *B) {
                                           B->getPropertiesStorage()) &&
          A->getOperandTypes() == B->getOperandTypes() &&
          A->getResultTypes() == B->getResultTypes();
+}
+
+static bool areOfOneKind(Value A, Value B) {
+  Operation *First = withoutBitcasts(A).getDefiningOp(),
+            *Second = withoutBitcasts(B).getDefiningOp();
+  return First && Second ? First->getName() == Second->getName()
+                         : First == Second;
+}
+
+/// LLVM orders the operands of each commutative op by itself.
+static bool isMirrored(Operation *Op, Operation *Sample) {
+  auto Matches = [&](unsigned Flip) {
+    return areOfOneKind(Op->getOperand(Flip), Sample->getOperand(0)) &&
+           areOfOneKind(Op->getOperand(Flip ^ 1), Sample->getOperand(1));
+  };
+  return isCommutative(Op) && !Matches(0) && Matches(1);
 }
 
 std::optional<ElementwiseStep>
@@ -73,8 +89,8 @@ ElementwiseStep::match(const ElementList &Results) {
       unsigned Offset = IsCondition ? 0
                         : AnyBits   ? One.Offset
                                     : One.Offset / Width * List.Bits;
-      List.Elements.push_back(
-          traceElement(Op->getOperand(Index), Offset, List.Bits));
+      List.Elements.push_back(traceElement(
+          Op->getOperand(Index ^ isMirrored(Op, Sample)), Offset, List.Bits));
     }
   }
   return Step;

@@ -8,6 +8,10 @@
 
 namespace forge {
 
+/// Arithmetic in which each element of the result depends only on the same
+/// element of each operand.
+bool isLanewise(mlir::Operation *Op);
+
 /// One operation, applied once for each element.
 struct ElementwiseStep {
   /// The one that computes slot 0.

@@ -8,6 +8,7 @@
 
 #include "passes/fragments/Motion.h"
 #include "passes/fragments/Passes.h"
+#include "passes/fragments/form/Accumulations.h"
 #include "passes/fragments/form/ElementwiseCode.h"
 #include "passes/fragments/form/PartialWarps.h"
 #include <map>
@@ -28,7 +29,8 @@ struct Expression {
   std::vector<ElementList> Inputs;
   std::vector<std::pair<ElementList, ElementwiseStep>> Steps;
   std::set<ElementList> Seen;
-  unsigned Fragments = 0, Conversions = 0;
+  /// In elements. One that repeats, as a row's factor does, converts once.
+  size_t Fragments = 0, Conversions = 0;
 };
 
 /// Forms the fragments of one thread layout.
@@ -44,6 +46,9 @@ public:
   Value promoteArguments(const ElementList &List);
   /// Gives the new arguments their incoming fragments.
   void completeEdges();
+  /// Whether the elements are cheaper to compute as a fragment than those that
+  /// they come from are to unpack.
+  bool gainsAsFragment(const ElementList &List);
 
 private:
   bool isUniform(const ElementList &List) const;
@@ -51,6 +56,7 @@ private:
   bool isWhole(const ElementList &List);
   bool comesFromFragment(const ElementList &List);
   bool reachesFragment(const ElementList &List, std::set<ElementList> &Visited);
+  size_t elementsToConvert(const ElementList &List, unsigned Depth) const;
   void collect(const ElementList &List, Expression &Code, bool Exclusive);
   std::optional<Expression> findExpression(const ElementList &List);
   Value buildMap(const Expression &Code, Operation *User);
@@ -145,6 +151,21 @@ bool Former::isWhole(const ElementList &List) {
          !ElementwiseStep::match(List);
 }
 
+/// The fewest that give \p List, which may be the product of a row's and a
+/// column's factors.
+size_t Former::elementsToConvert(const ElementList &List,
+                                 unsigned Depth) const {
+  size_t Whole = isUniform(List) ? 0 : List.countDistinct(), Parts = 0;
+  std::optional<ElementwiseStep> Step;
+  if (Depth && Whole == List.Elements.size())
+    Step = ElementwiseStep::match(List);
+  if (!Step)
+    return Whole;
+  for (const ElementList &Operand : Step->Operands)
+    Parts += elementsToConvert(Operand, Depth - 1);
+  return std::min(Whole, Parts);
+}
+
 /// With \p Exclusive, values that other code needs too are taken as inputs.
 void Former::collect(const ElementList &List, Expression &Code,
                      bool Exclusive) {
@@ -152,7 +173,10 @@ void Former::collect(const ElementList &List, Expression &Code,
   if (!Code.Seen.insert(List).second)
     return;
   std::optional<ElementwiseStep> Step;
-  if (comesFromFragment(List))
+  constexpr unsigned FactorDepth = 3;
+  if (comesFromFragment(List) ||
+      (!isUniform(List) &&
+       elementsToConvert(List, FactorDepth) < List.countDistinct()))
     Step = ElementwiseStep::match(List);
   if (Step && (!Exclusive || IsRoot ||
                llvm::all_of(List.Elements, [](const Element &One) {
@@ -165,9 +189,9 @@ void Former::collect(const ElementList &List, Expression &Code,
   }
   Code.Inputs.push_back(List);
   if (isWhole(List))
-    ++Code.Fragments;
+    Code.Fragments += List.Elements.size();
   else if (!isUniform(List))
-    ++Code.Conversions;
+    Code.Conversions += List.countDistinct();
 }
 
 /// Worth a map if it converts no more inputs than it spares fragments.
@@ -183,6 +207,12 @@ std::optional<Expression> Former::findExpression(const ElementList &List) {
       return Code;
   }
   return std::nullopt;
+}
+
+bool Former::gainsAsFragment(const ElementList &List) {
+  std::optional<Expression> Code = findExpression(List);
+  return Code && Code->Conversions < List.Elements.size() &&
+         Code->Fragments > List.Elements.size();
 }
 
 Value Former::buildMap(const Expression &Code, Operation *User) {
@@ -346,6 +376,10 @@ fragmentsPassedBy(BlockOperand &Edge) {
   return Received.takeVector();
 }
 
+static ElementList elementsOf(PackOp Pack) {
+  return ElementList::trace(Pack.getRegisters(), Pack.getType().getBits());
+}
+
 static void formFragments(LLVM::LLVMFuncOp Function,
                           const KernelConfig &Config) {
   Uniformity Uniform(Function, Config);
@@ -364,11 +398,23 @@ static void formFragments(LLVM::LLVMFuncOp Function,
     return llvm::count_if(Function.getOps(), llvm::IsaPred<PackOp, UnpackOp>);
   };
   auto Before = Conversions();
-  for (PackOp Pack : llvm::to_vector(Function.getBody().getOps<PackOp>())) {
+  SmallVector<PackOp> Sums = packAccumulations(Function, Uniform, Flow);
+  for (PackOp Pack : Sums) {
     Former &F = FormerFor(Pack);
-    Pack.replaceAllUsesWith(F.fragmentOf(
-        ElementList::trace(Pack.getRegisters(), Pack.getType().getBits()),
-        Pack));
+    if (ElementList List = elementsOf(Pack); F.gainsAsFragment(List)) {
+      Pack.replaceAllUsesWith(F.fragmentOf(List, Pack));
+      F.completeEdges();
+    } else {
+      for (Operation *User : Pack->getUsers())
+        if (isa<UnpackOp>(User))
+          User->replaceAllUsesWith(Pack.getRegisters());
+    }
+  }
+  for (PackOp Pack : llvm::to_vector(Function.getBody().getOps<PackOp>())) {
+    if (llvm::is_contained(Sums, Pack))
+      continue;
+    Former &F = FormerFor(Pack);
+    Pack.replaceAllUsesWith(F.fragmentOf(elementsOf(Pack), Pack));
     F.completeEdges();
   }
 

@@ -191,10 +191,16 @@ static void sinkToFirstUser(Operation *Load) {
 }
 
 static bool gains(LLVM::LLVMFuncOp Function, const KernelConfig &Config) {
+  // Wider loads are no gain for an operand that is loaded across its lines.
+  bool LoadsWiden = llvm::none_of(Function.getOps(), [](Operation &Op) {
+    return loadsFromLds(&Op) && AccessPattern::of(&Op)->ColumnMajor;
+  });
   if (Config.Gpu->Generation == RDNA3 ||
       llvm::any_of(Function.getOps<MmaOp>(), [&](MmaOp Mma) {
-        return Mma.getC().getDefiningOp<MmaOp>() &&
-               underfillsInstruction(specOf(Mma), Config);
+        return !runsOnMatrixCores(specOf(Mma), Config) ||
+               (Mma.getC().getDefiningOp<MmaOp>() &&
+                (LoadsWiden ? gainsFromWiderK
+                            : underfillsInstruction)(specOf(Mma), Config));
       }))
     return true;
   emitRemark(Function.getLoc(), "operands are loaded where the kernel loads "

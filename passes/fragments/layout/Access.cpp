@@ -5,6 +5,7 @@
 #include "passes/fragments/Emitter.h"
 #include "passes/target/LdsBanks.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include <set>
 
 using namespace mlir;
 using namespace forge;
@@ -49,6 +50,24 @@ std::optional<AccessPattern> AccessPattern::of(Operation *Op) {
       .Default([](Operation *) { return std::nullopt; });
 }
 
+void AccessPattern::guessRowOffsets(LdMatrixOp Load,
+                                    ThreadTables<Value> &Addresses) {
+  std::vector<uint32_t> Offsets;
+  for (int Tile : Load.getTiles()) {
+    const ThreadTable &Guess =
+        Addresses.table(Load.getPointers()[Tile / TilesPerPointer]);
+    for (unsigned Row : llvm::seq(TileRows))
+      Offsets.push_back(Guess[Tile % TilesPerPointer * TileRows + Row]);
+  }
+  for (uint32_t First = Offsets[0]; uint32_t &Offset : Offsets)
+    Offset -= First;
+  // Rows that seem to coincide differ by something unknown.
+  if (std::set(Offsets.begin(), Offsets.end()).size() < Offsets.size())
+    return;
+  TileRowOffsets = std::move(Offsets);
+  TilesAcross = Load.getType().getColumns() * ElementBits / TileRowBits;
+}
+
 // The instruction needs every lane of the wave, and aligned addresses.
 bool AccessPattern::canTranspose(const KernelConfig &Config) const {
   return Config.Gpu->has(TransposingLdsRead) &&
@@ -83,10 +102,20 @@ AccessPlan::AccessPlan(const AccessPattern &Access, const LinearLayout &Layout,
     Starts.push_back(combine(Lanes, Lane));
 }
 
-/// Where the stride is not known, assumes the usual swizzle: eight successive
+/// Where the rows are not known, assumes the usual swizzle: eight successive
 /// lines fall in different banks, as NVIDIA's ldmatrix likes them.
 static uint32_t likelyAddress(const AccessPattern &Access, Coord Element) {
   constexpr unsigned BankRowBytes = 128, ChunkBytes = 16, FarApart = 1 << 16;
+  if (!Access.TileRowOffsets.empty()) {
+    unsigned Width = TileRowBits / Access.ElementBits;
+    unsigned Tile =
+        Element.Row / TileRows * Access.TilesAcross + Element.Column / Width;
+    Coord Within = {Element.Row % TileRows, Element.Column % Width};
+    if (Access.ColumnMajor)
+      Within = Within.transposed();
+    return Access.TileRowOffsets[Tile * TileRows + Within.Row] +
+           Within.Column * Access.ElementBits / 8;
+  }
   if (Access.ColumnMajor)
     Element = Element.transposed();
   unsigned Offset = Element.Column * Access.ElementBits / 8;

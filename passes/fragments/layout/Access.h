@@ -5,6 +5,7 @@
 #define FORGE_PASSES_FRAGMENTS_LAYOUT_ACCESS_H
 
 #include "dialects/MatrixOps.h"
+#include "passes/analysis/lanes/ThreadTable.h"
 #include "passes/kernel/KernelConfig.h"
 
 namespace forge {
@@ -19,9 +20,15 @@ struct AccessPattern {
   bool Shared, IsStore;
   /// The bytes between rows of memory, or 0 if unknown or given by the lanes.
   int64_t StrideBytes;
+  /// For an ldmatrix, where each row of each tile is likely to lie, from the
+  /// first. Empty if that is not known.
+  std::vector<uint32_t> TileRowOffsets = {};
+  unsigned TilesAcross = 0;
 
   /// Empty if \p Op is no fragment load or store.
   static std::optional<AccessPattern> of(mlir::Operation *Op);
+
+  void guessRowOffsets(LdMatrixOp Load, ThreadTables<mlir::Value> &Addresses);
 
   /// Whether the GPU has an LDS read that transposes such elements.
   bool canTranspose(const KernelConfig &Config) const;

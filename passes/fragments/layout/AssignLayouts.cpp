@@ -66,7 +66,10 @@ private:
 static Value fragmentOf(MmaOp Mma, Matrix X) { return operandOf(Mma, X).get(); }
 
 uint64_t Assigner::weightOf(Operation *Op) const {
-  return Flow.frequency(Op->getBlock());
+  // A loop over K is longer than most.
+  constexpr unsigned LongerBy = 4;
+  uint64_t Frequency = Flow.frequency(Op->getBlock());
+  return Frequency > 1 ? LongerBy * Frequency : 1;
 }
 
 void Assigner::tieFragments() {
@@ -100,6 +103,14 @@ static LayoutAttr varyingLayout(PackOp Pack, const LaneSymmetry &Symmetry) {
 
 void Assigner::collectUses() {
   LaneSymmetry Symmetry(Function, Config);
+  // A loop's first iteration stands for all.
+  ThreadTables<Value> Addresses(WarpSize, WarpSize, [&](Value Argument) {
+    return *llvm::min_element(incomingValues(cast<BlockArgument>(Argument)),
+                              [&](Value A, Value B) {
+                                return Flow.loopDepth(A.getParentBlock()) <
+                                       Flow.loopDepth(B.getParentBlock());
+                              });
+  });
   for (Operation &Op : Function.getBody().getOps()) {
     std::optional<AccessPattern> Access = AccessPattern::of(&Op);
     if (!Access && !isa<PackOp, UnpackOp>(Op))
@@ -108,6 +119,8 @@ void Assigner::collectUses() {
         isFragment(Op.getOperand(0)) ? Op.getOperand(0) : Op.getResult(0);
     LayoutUses &Uses = classOf(Fragment).Uses;
     unsigned Bits = fragmentType(Fragment).getBits();
+    if (auto Load = dyn_cast<LdMatrixOp>(Op))
+      Access->guessRowOffsets(Load, Addresses);
     if (Access)
       Uses.Accesses[*Access] += weightOf(&Op);
     else if (auto Pack = dyn_cast<PackOp>(Op))

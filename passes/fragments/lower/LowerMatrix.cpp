@@ -7,7 +7,6 @@
 #include "passes/fragments/Passes.h"
 #include "passes/fragments/layout/Conversion.h"
 #include "passes/fragments/layout/LaneSymmetry.h"
-#include "passes/fragments/layout/Widening.h"
 #include "passes/fragments/lower/Lowering.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -35,7 +34,6 @@ public:
 private:
   void lower(Operation *Op);
   Registers lowerPack(Emitter &E, PackOp Pack);
-  Registers lowerMap(Emitter &E, MapOp Map);
   Registers lowerFromEdge(Emitter &E, FromEdgeOp Edge);
   void lowerUnpack(Emitter &E, UnpackOp Unpack);
   void replace(ValueRange Old, ValueRange New);
@@ -97,61 +95,6 @@ void FunctionLowering::lowerUnpack(Emitter &E, UnpackOp Unpack) {
       Whole.rearrange(E, Slots, Unpack.getLayout().getValue().Registers).Words);
 }
 
-/// The constant that \p Map only XORs each element with, if that is all it
-/// does.
-static std::optional<uint64_t> flippedBits(MapOp Map) {
-  Block &Body = Map.getBody().front();
-  auto Flip = Body.getTerminator()->getOperand(0).getDefiningOp<LLVM::XOrOp>();
-  if (!Flip || Body.getNumArguments() != 1 ||
-      Flip.getLhs() != Body.getArgument(0))
-    return std::nullopt;
-  return constantOf(Flip.getRhs());
-}
-
-Registers FunctionLowering::lowerMap(Emitter &E, MapOp Map) {
-  // LLVM would not see that bytes or bits can stay in their registers for this.
-  if (std::optional<uint64_t> Bits = flippedBits(Map)) {
-    Registers Flipped = Held.at(Map.getOperand(0));
-    APInt Pattern =
-        APInt::getSplat(registerBits(Flipped.Bits), APInt(Flipped.Bits, *Bits));
-    for (Value &Word : Flipped.Words)
-      Word = E.bitXor(Word, Pattern.getZExtValue());
-    return Flipped;
-  }
-  if (onlyWidensNibbles(Map)) {
-    const Registers &Nibbles = Held.at(Map.getOperand(0));
-    Registers Halves{16, Nibbles.Count};
-    for (Value Word : Nibbles.Words)
-      Halves.Words.append(nibblesToHalves(E, Word));
-    Halves.Words.resize(registerCount(Halves.Count, Halves.Bits));
-    return Halves;
-  }
-  Block &Body = Map.getBody().front();
-  SmallVector<Value> Elements;
-  for (unsigned Slot :
-       llvm::seq(Map.getType().getLayout().size(Dim::Register))) {
-    IRMapping Copies;
-    for (auto [Argument, Input] :
-         llvm::zip(Body.getArguments(), Map.getInputs()))
-      Copies.map(Argument,
-                 isFragment(Input) ? Held.at(Input).part(E, Slot) : Input);
-    for (Operation &Op : Body.without_terminator())
-      E.clone(Op, Copies);
-    Elements.push_back(Copies.lookup(Body.getTerminator()->getOperand(0)));
-  }
-  Registers Result = Registers::fromParts(E, Map.getType().getBits(), Elements);
-  // LLVM would keep rounded sums one to a register, or put off their rounding
-  // to the loop's next iteration, and so need twice the registers.
-  if (Result.Bits == 16 &&
-      withoutBitcasts(Elements[0]).getDefiningOp<LLVM::FPTruncOp>())
-    for (Value &Word : Result.Words) {
-      Type Halves = VectorType::get(2, E.getF16Type());
-      Word = E.asInteger(E.intrinsic("llvm.arithmetic.fence", Halves,
-                                     E.bitcast(Word, Halves)));
-    }
-  return Result;
-}
-
 Registers FunctionLowering::lowerFromEdge(Emitter &E, FromEdgeOp Edge) {
   unsigned Bits = Edge.getType().getBits();
   unsigned Count = Edge.getType().getLayout().size(Dim::Register);
@@ -173,7 +116,12 @@ void FunctionLowering::lower(Operation *Op) {
   llvm::TypeSwitch<Operation *>(Op)
       .Case([&](PackOp Pack) { Define(lowerPack(E, Pack)); })
       .Case([&](UnpackOp Unpack) { lowerUnpack(E, Unpack); })
-      .Case([&](MapOp Map) { Define(lowerMap(E, Map)); })
+      .Case([&](MapOp Map) {
+        Define(lowerMap(
+            E, Map,
+            [&](Value Input) -> const Registers & { return Held.at(Input); },
+            Config));
+      })
       .Case([&](FromEdgeOp Edge) { Define(lowerFromEdge(E, Edge)); })
       .Case([&](ToEdgeOp Edge) {
         replace(Edge.getResult(), E.makeVector(Input(0).Words));

@@ -26,6 +26,10 @@ Registers lowerLoad(Emitter &E, LaneBuilder &Lanes, mlir::Operation *Load);
 void lowerStore(Emitter &E, LaneBuilder &Lanes, mlir::Operation *Store,
                 const Registers &Held);
 
+using HeldRegisters = llvm::function_ref<const Registers &(mlir::Value)>;
+Registers lowerMap(Emitter &E, MapOp Map, HeldRegisters Held,
+                   const KernelConfig &Config);
+
 Registers lowerGather(Emitter &E, LaneBuilder &Lanes, GatherOp Gather);
 /// The load from shared memory of each word, if every lane will instead read
 /// its own elements there. Else empty.

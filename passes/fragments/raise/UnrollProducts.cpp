@@ -6,7 +6,7 @@
 #include "dialects/Builtins.h"
 #include "passes/fragments/Passes.h"
 #include "passes/fragments/layout/InstructionChoice.h"
-#include "passes/fragments/raise/NvidiaOperations.h"
+#include "passes/fragments/raise/MatrixCalls.h"
 #include "passes/kernel/Diagnostics.h"
 #include "passes/support/CleanUp.h"
 #include "passes/support/Unroll.h"
@@ -15,14 +15,6 @@
 
 using namespace llvm;
 using namespace forge;
-
-static std::optional<NvidiaOperation> matrixOperationOf(const Instruction &I) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  std::optional<StringRef> Opcode =
-      Call ? matrixOpcodeOf(Call->getCalledOperand()->getName()) : std::nullopt;
-  return Opcode ? expectedToOptional(parseNvidiaOperation(*Opcode))
-                : std::nullopt;
-}
 
 /// Whether \p Mma accumulates the result of another in this iteration.
 static bool continuesChain(const CallInst &Mma) {
@@ -71,13 +63,8 @@ static void markWholeWarp(BasicBlock &B) {
 
 void forge::unrollProducts(Module &M) {
   KernelConfig Config = getConfig(M);
-  auto Operations = make_filter_range(
-      M, [](Function &F) { return matrixOpcodeOf(F.getName()); });
-  if (Operations.empty())
+  if (!letMatrixOperationsReturn(M))
     return;
-  // Without this, LLVM cannot count the iterations of their loops.
-  for (Function &F : Operations)
-    F.setWillReturn();
   LLVMPasses Passes(M);
   bool Found = false;
   for (Function &F : M) {

@@ -10,10 +10,10 @@
 #include "passes/import/Passes.h"
 #include "passes/kernel/Diagnostics.h"
 #include "passes/support/CleanUp.h"
+#include "passes/support/CloneLoop.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -67,30 +67,11 @@ static std::optional<Guard> findGuard(Loop &L, DominatorTree &Dominators) {
 }
 
 static void unswitch(const Guard &G) {
-  Loop &L = *G.Guarded;
-  BasicBlock *Preheader = L.getLoopPreheader();
-  ValueToValueMapTy Copies;
-  SmallVector<BasicBlock *> NewBlocks;
-  for (BasicBlock *Block : L.blocks())
-    Copies[Block] = NewBlocks.emplace_back(
-        CloneBasicBlock(Block, Copies, ".unguarded", Block->getParent()));
-  remapInstructionsInBlocks(NewBlocks, Copies);
-  for (BasicBlock *Block : L.blocks())
-    for (BasicBlock *Exit : successors(Block))
-      if (!L.contains(Exit))
-        for (PHINode &Phi : Exit->phis()) {
-          Value *Old = Phi.getIncomingValueForBlock(Block);
-          Value *Copy = Copies.lookup(Old);
-          Phi.addIncoming(Copy ? Copy : Old, cast<BasicBlock>(Copies[Block]));
-        }
-
-  BasicBlock *IfTrue = L.getHeader(), *IfFalse = NewBlocks.front();
-  if (!G.Passes)
-    std::swap(IfTrue, IfFalse);
-  IRBuilder<> B(Preheader->getTerminator());
+  IRBuilder<> B(G.Guarded->getLoopPreheader()->getTerminator());
   // The loop may have ended before it came to test the condition.
-  B.CreateCondBr(B.CreateFreeze(G.Branch->getCondition()), IfTrue, IfFalse);
-  Preheader->getTerminator()->eraseFromParent();
+  Value *Holds = B.CreateFreeze(G.Branch->getCondition());
+  ValueToValueMapTy Copies;
+  cloneLoopUnless(*G.Guarded, G.Passes ? Holds : B.CreateNot(Holds), Copies);
   cast<BranchInst>(Copies[G.Branch])->setCondition(B.getInt1(!G.Passes));
   G.Branch->setCondition(B.getInt1(G.Passes));
 }

@@ -8,8 +8,8 @@
 #include "passes/kernel/KernelConfig.h"
 #include "passes/memory/Passes.h"
 #include "passes/memory/allocation/SharedArrays.h"
+#include "passes/memory/copies/PlainCopy.h"
 #include "passes/support/EmptyAsm.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
@@ -38,26 +38,6 @@ static bool storesToShared(const Instruction &I) {
          isSharedPointer(Store->getPointerOperand());
 }
 
-/// Whether \p Load goes only to shared memory, within its block, either as it
-/// is or unpacked by a little arithmetic.
-static bool isOnlyStored(const Instruction &Load) {
-  constexpr size_t MostSteps = 64;
-  SmallSetVector<const Instruction *, 8> Derived;
-  Derived.insert(&Load);
-  for (size_t I = 0; I < Derived.size(); ++I)
-    for (const Use &U : Derived[I]->uses()) {
-      const auto &User = *cast<Instruction>(U.getUser());
-      if (User.getParent() != Load.getParent() || I == MostSteps)
-        return false;
-      if (storesToShared(User) && U.getOperandNo() == 0)
-        continue;
-      if (User.mayReadFromMemory() || !isSafeToSpeculativelyExecute(&User))
-        return false;
-      Derived.insert(&User);
-    }
-  return true;
-}
-
 static bool startsCopy(const Instruction &I) {
   const auto *Load = dyn_cast<LoadInst>(&I);
   return Load && Load->isSimple() &&
@@ -65,7 +45,9 @@ static bool startsCopy(const Instruction &I) {
          has_single_bit(
              Load->getType()->getPrimitiveSizeInBits().getFixedValue()) &&
          Load->getPointerAddressSpace() == AMDGPUAS::GLOBAL_ADDRESS &&
-         isOnlyStored(I);
+         isOnlyStored(I, [&](const Instruction &User) {
+           return User.getParent() == I.getParent();
+         });
 }
 
 /// Moves \p I, and the arithmetic that it needs, to before \p Point.

@@ -16,6 +16,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/IR/ProfDataUtils.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -173,9 +174,16 @@ std::optional<Progress> Sinker::advance(Instruction &From, Progress Start) {
 Cut Sinker::run() {
   std::optional<Progress> AtLatch = advance(*Copy.getNextNode(), {});
   if (AtLatch && Best.Distance < EnoughWork) {
+    Cut InThisIteration = Best;
     IsInNextIteration = true;
     AtLatch->Waited = true;
     advance(*L->getHeader()->getFirstNonPHIIt(), *AtLatch);
+    // At the loop's end, the store can run beside this iteration's MMAs, and
+    // does not hold up the barrier at its start.
+    if (builtinOf(*Best.Places.front()) == Builtin::AsyncWait &&
+        InThisIteration.Distance >= EnoughWork / 4 &&
+        Best.Distance < InThisIteration.Distance + EnoughWork / 2)
+      return InThisIteration;
   }
   return Best;
 }
@@ -232,6 +240,23 @@ static void defer(ArrayRef<CallInst *> Copies, ArrayRef<Instruction *> Where,
   append_range(Slots, Own);
 }
 
+/// Whether \p Block lies behind an edge that is expected not to be taken.
+static bool isUnlikely(BasicBlock *Block, const DominatorTree &Dominators) {
+  constexpr uint64_t Odds = 1000;
+  for (auto *Node = Dominators.getNode(Block)->getIDom(); Node;
+       Node = Node->getIDom()) {
+    Instruction &Branch = *Node->getBlock()->getTerminator();
+    if (uint64_t IfTrue = 0, IfFalse = 0;
+        isa<BranchInst>(Branch) &&
+        extractBranchWeights(Branch, IfTrue, IfFalse) &&
+        std::max(IfTrue, IfFalse) > Odds * std::min(IfTrue, IfFalse) &&
+        Dominators.dominates(
+            {Node->getBlock(), Branch.getSuccessor(IfFalse < IfTrue)}, Block))
+      return true;
+  }
+  return false;
+}
+
 static void overlap(Function &F) {
   SplitAllCriticalEdges(F);
   DominatorTree Dominators(F);
@@ -256,6 +281,9 @@ static void overlap(Function &F) {
   SmallVector<Batch> Batches;
   SmallVector<BasicBlock *> Order(Traversal.begin(), Traversal.end());
   for (BasicBlock *Block : Order) {
+    // Their registers would count against the whole kernel.
+    if (isUnlikely(Block, Dominators))
+      continue;
     bool ExtendsBatch = false;
     for (Instruction &I : *Block) {
       if (mayCommitOrWait(I))

@@ -1,7 +1,7 @@
 // A prefetched operand is loaded beside its MMA, unless memory may change first.
 // RUN: forge-opt %s --arch=gfx1100 --block=64 --split-input-file --passes=unpipeline-operands | FileCheck %s
 // RUN: forge-opt %s --arch=gfx950 --block=64 --split-input-file --passes=unpipeline-operands | FileCheck %s
-// RUN: forge-opt %s --arch=gfx942 --block=64 --split-input-file --passes=unpipeline-operands --remarks 2>&1 \
+// RUN: forge-opt %s --arch=gfx1201 --block=64 --split-input-file --passes=unpipeline-operands --remarks 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=KEPT --implicit-check-not="moves up"
 
 // KEPT: operands are loaded where the kernel loads them

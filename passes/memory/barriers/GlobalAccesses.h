@@ -1,0 +1,23 @@
+// Which global accesses a barrier may have to order.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef FORGE_PASSES_MEMORY_BARRIERS_GLOBALACCESSES_H
+#define FORGE_PASSES_MEMORY_BARRIERS_GLOBALACCESSES_H
+
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/Function.h"
+
+namespace forge {
+
+bool isBarrier(const llvm::Instruction &I);
+bool mayBeGlobal(const llvm::Value *V);
+
+using ObjectSet = llvm::SmallPtrSet<const llvm::Value *, 8>;
+
+/// Constants, and the __restrict__ parameters that are only read.
+ObjectSet findUnwrittenObjects(const llvm::Function &Kernel);
+bool pointsInto(const llvm::Value *Pointer, const ObjectSet &Set);
+
+} // namespace forge
+
+#endif
