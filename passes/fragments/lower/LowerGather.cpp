@@ -77,6 +77,8 @@ public:
         Loads(loadsReadAgain(Gather)), Origins(Gather.getOrigins()) {
     if (Loads.empty())
       packFields();
+    else
+      LastLoad = commonLoadPoint(Loads);
   }
 
   Registers run();
@@ -92,6 +94,8 @@ private:
   GatherOp Gather;
   unsigned Bits;
   SmallVector<Operation *> Loads;
+  /// Found once, since the moves of addresses come between the loads.
+  Operation *LastLoad = nullptr;
   /// Without loads, the words that move, and each origin's place among them.
   SmallVector<Value> Words;
   SmallVector<int> Origins;
@@ -163,7 +167,7 @@ Value Gatherer::load(const LaneTable &Places, unsigned Width) {
     Bytes.push_back(Byte);
     Shifts.push_back(Place % 8);
   }
-  Emitter There(commonLoadPoint(Loads));
+  Emitter There(LastLoad);
   Value Address =
       choosePointer(There, Lanes, Pointers, Choice, Bytes, [&](Value Base) {
         return Lanes.pointerOfLane(There, Base, Suppliers);
