@@ -76,8 +76,8 @@ std::vector<Pair> choosePairs(StringRef SizeName, unsigned WaveSize) {
           "half-sums", "flash-attention", "attention-backward", "int4-gemm",
           "block-scaled-gemm", "sparse-or-narrow/sparse-gemm",
           "sparse-or-narrow/cutlass-sparse", "sparse-or-narrow/mxfp4-gemm",
-          "ordinary/softmax", "ordinary/reduction", "ordinary/scan",
-          "ordinary/transpose", "ordinary/elementwise"})
+          "hopper-gemm", "ordinary/softmax", "ordinary/reduction",
+          "ordinary/scan", "ordinary/transpose", "ordinary/elementwise"})
       Files.push_back(formatv("{}/pairs/{}.json", builtInSources(), Name));
   Regex Wanted(Filter);
   if (std::string Why; !Wanted.isValid(Why))

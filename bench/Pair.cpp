@@ -3,6 +3,8 @@
 
 #include "bench/Pair.h"
 #include "bench/Paths.h"
+#include "bench/Workload.h"
+#include "runtime/core/TensorMaps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
@@ -28,7 +30,8 @@ private:
   bool readSizes(const json::Object &Top, json::Path Path);
   bool readArgument(const json::Value &Text, json::Path Path);
   bool readSide(const json::Value &Text, Side &Out, json::Path Path);
-  bool readShape(const json::Value &Text, std::array<unsigned, 3> &Out,
+  bool readTensorMap(const json::Value &Text, json::Path Path);
+  bool readShape(const json::Value &Text, MutableArrayRef<unsigned> Out,
                  json::Path Path) const;
   template <typename T>
   bool readCount(const json::Value *Text, T &Out, json::Path Path) const;
@@ -150,11 +153,14 @@ bool PairReader::readCount(const json::Value *Text, T &Out,
 }
 
 bool PairReader::readShape(const json::Value &Text,
-                           std::array<unsigned, 3> &Out,
+                           MutableArrayRef<unsigned> Out,
                            json::Path Path) const {
   const json::Array *List = Text.getAsArray();
-  if (!List || List->empty() || List->size() > 3)
-    return refuse(Path, "expected a list of one to three counts");
+  if (!List || List->empty() || List->size() > Out.size())
+    return refuse(Path,
+                  Out.size() == 3
+                      ? StringLiteral("expected a list of one to three counts")
+                      : StringLiteral("expected a list of one to five counts"));
   return all_of(seq(List->size()), [&](size_t I) {
     return readCount(&(*List)[I], Out[I], Path.index(I));
   });
@@ -212,7 +218,8 @@ bool PairReader::readArgument(const json::Value &Text, json::Path Path) {
 bool PairReader::readSide(const json::Value &Text, Side &Out, json::Path Path) {
   json::ObjectMapper Map(Text, Path);
   if (!hasKeys(Text, {"source", "kernel", "grid", "block"},
-               {"flags", "shared_bytes", "reference", "setup"}, Path) ||
+               {"flags", "shared_bytes", "reference", "setup", "tensor_maps"},
+               Path) ||
       !Map.map("source", Out.Source) || !Map.map("kernel", Out.Kernel) ||
       !Map.mapOptional("flags", Out.Flags) ||
       !Map.mapOptional("setup", Out.Setup) ||
@@ -228,6 +235,51 @@ bool PairReader::readSide(const json::Value &Text, Side &Out, json::Path Path) {
          readShape(*Fields.get("block"), Out.Block, Path.field("block")) &&
          readCount(Fields.get("shared_bytes"), Out.SharedBytes,
                    Path.field("shared_bytes"));
+}
+
+/// By its size alone, which is all that a copy depends on.
+std::optional<TensorElement> elementOf(const Argument &Buffer) {
+  switch (Buffer.Count ? Numbers(Buffer.Type, 0).elementBytes() : 0) {
+  case 1:
+    return TensorElement::U8;
+  case 2:
+    return TensorElement::U16;
+  case 4:
+    return TensorElement::U32;
+  default:
+    return std::nullopt;
+  }
+}
+
+bool PairReader::readTensorMap(const json::Value &Text, json::Path Path) {
+  auto &[Index, Map] = Result.Cuda.TensorMaps.emplace_back();
+  if (!hasKeys(Text, {"argument", "sizes", "box"}, {"swizzle"}, Path))
+    return false;
+  const json::Object &Fields = *Text.getAsObject();
+  unsigned Swizzle = 0;
+  if (!readCount(Fields.get("argument"), Index, Path.field("argument")) ||
+      !readShape(*Fields.get("sizes"), Map.Sizes, Path.field("sizes")) ||
+      !readShape(*Fields.get("box"), Map.Box, Path.field("box")) ||
+      !readCount(Fields.get("swizzle"), Swizzle, Path.field("swizzle")))
+    return false;
+  if (Index >= Result.Arguments.size() || !elementOf(Result.Arguments[Index]))
+    return refuse(Path.field("argument"), "expected the number of a buffer");
+  if (!is_contained({0U, 32U, 64U, 128U}, Swizzle))
+    return refuse(Path.field("swizzle"), "expected 0, 32, 64 or 128");
+  Map.Element = *elementOf(Result.Arguments[Index]);
+  Map.Rank = Fields.getArray("sizes")->size();
+  Map.SwizzleMask = Swizzle ? Swizzle / 16 - 1 : 0;
+  uint64_t Elements = 1;
+  for (unsigned Axis : seq(Map.Rank)) {
+    if (Axis)
+      Map.Strides[Axis - 1] = Elements * bitsOf(Map.Element) / 8;
+    Elements = SaturatingMultiply<uint64_t>(Elements, Map.Sizes[Axis]);
+    Map.Steps[Axis] = 1;
+  }
+  if (Elements > *Result.Arguments[Index].Count)
+    return refuse(Path.field("sizes"), "the buffer has fewer elements");
+  return (core::isValid(Map) && core::fillsSwizzle(Map)) ||
+         refuse(Path, "cuTensorMapEncodeTiled would refuse this map");
 }
 
 bool PairReader::read(const json::Value &Text, json::Path Path) {
@@ -257,6 +309,8 @@ bool PairReader::read(const json::Value &Text, json::Path Path) {
                   "expected peak-matrix-rate or operands-from-memory");
   if (!Result.Native.Setup.empty())
     return refuse(Path.field("native").field("setup"), "unknown key");
+  if (Top.getObject("native")->get("tensor_maps"))
+    return refuse(Path.field("native").field("tensor_maps"), "unknown key");
   if (Result.WantsPeakMatrixRate)
     Result.MatrixType = NumberType::F16;
   if (const json::Value *Type = Top.get("matrix_type");
@@ -271,6 +325,14 @@ bool PairReader::read(const json::Value &Text, json::Path Path) {
   for (auto [Index, Item] : enumerate(*List))
     if (!readArgument(Item, ListPath.index(Index)))
       return false;
+  if (const json::Value *Maps = Top.getObject("cuda")->get("tensor_maps")) {
+    json::Path Cuda = Path.field("cuda"), MapsPath = Cuda.field("tensor_maps");
+    if (!Maps->getAsArray())
+      return refuse(MapsPath, "expected a list");
+    for (auto [Index, Item] : enumerate(*Maps->getAsArray()))
+      if (!readTensorMap(Item, MapsPath.index(Index)))
+        return false;
+  }
   return any_of(Result.Arguments,
                 [](const Argument &A) { return A.IsOutput && A.Count; }) ||
          refuse(ListPath, "expected an output buffer to check");

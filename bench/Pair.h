@@ -5,6 +5,7 @@
 #ifndef FORGE_BENCH_PAIR_H
 #define FORGE_BENCH_PAIR_H
 
+#include "passes/kernel/TensorMap.h"
 #include "llvm/Support/Error.h"
 #include <array>
 #include <map>
@@ -37,11 +38,19 @@ struct Argument {
   double Low = -1, High = 1;
 };
 
+/// A CUtensorMap of a whole buffer, but for its address.
+struct MappedBuffer {
+  size_t Argument;
+  TensorMap Map;
+};
+
 struct Side {
   std::string Source, Kernel;
   /// If there is one, this kernel takes the pair's arguments and an address,
   /// and writes there the one parameter of Kernel.
   std::string Setup;
+  /// These follow the pair's arguments.
+  std::vector<MappedBuffer> TensorMaps;
   std::vector<std::string> Flags;
   std::array<unsigned, 3> Grid = {1, 1, 1}, Block = {1, 1, 1};
   unsigned SharedBytes = 0;

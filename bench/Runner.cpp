@@ -103,6 +103,12 @@ Expected<Outcome> Runner::run(const Pair &Kernels, const Side &Which,
     Arguments.back() = {reinterpret_cast<uint8_t *>(&Buffer), sizeof(Buffer)};
   }
 
+  std::vector<MappedBuffer> Maps = Which.TensorMaps;
+  for (auto &[Index, Map] : Maps) {
+    Map.Address = reinterpret_cast<uintptr_t>(Buffers[Index]);
+    Arguments.emplace_back(reinterpret_cast<uint8_t *>(&Map), sizeof(Map));
+  }
+
   if (Error Failed = Launch(Arguments))
     return Failed;
   for (auto [Described, Values, Buffer] :
@@ -126,15 +132,20 @@ Expected<Outcome> Runner::run(const Pair &Kernels, const Side &Which,
   return Result;
 }
 
-static Error checkSignature(ArrayRef<Argument> Arguments,
+static Error checkSignature(const Pair &Kernels,
                             const KernelSignature &Kernel) {
-  if (Kernel.Parameters.size() != Arguments.size())
+  auto Sizes =
+      map_to_vector(Kernels.Arguments, [](const Argument &A) -> size_t {
+        return A.Count ? sizeof(void *) : Numbers(A.Type, 0).elementBytes();
+      });
+  Sizes.append(Kernels.Cuda.TensorMaps.size(), sizeof(TensorMap));
+  Sizes.append(!Kernels.Cuda.Setup.empty(), sizeof(void *));
+  if (Kernel.Parameters.size() != Sizes.size())
     return createStringError(
         formatv("the kernel takes {} arguments, and the pair has {}",
-                Kernel.Parameters.size(), Arguments.size()));
-  for (auto [Index, Taken, Given] : enumerate(Kernel.Parameters, Arguments))
-    if (Taken.Bytes !=
-        (Given.Count ? sizeof(void *) : Numbers(Given.Type, 0).elementBytes()))
+                Kernel.Parameters.size(), Sizes.size()));
+  for (auto [Index, Taken, Given] : enumerate(Kernel.Parameters, Sizes))
+    if (Taken.Bytes != Given)
       return createStringError(
           formatv("arguments[{}] does not suit a parameter of {} bytes", Index,
                   Taken.Bytes));
@@ -185,10 +196,7 @@ Expected<Outcome> Runner::runForge(const Pair &Kernels,
       (*Input)->findKernel(HasSetup ? Cuda.Setup : Cuda.Kernel);
   if (!First)
     return First.takeError();
-  std::vector<Argument> Taken = Kernels.Arguments;
-  if (HasSetup)
-    Taken.push_back({.Count = 1});
-  if (Error Unsuited = checkSignature(Taken, *First))
+  if (Error Unsuited = checkSignature(Kernels, *First))
     return Unsuited;
   if (HasSetup && Kernel->Parameters.size() != 1)
     return createStringError("a kernel with a setup must take one parameter");

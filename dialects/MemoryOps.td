@@ -89,15 +89,13 @@ def NamedBarrierOp
     counted in whole warps, or by default the whole block. With `arriveOnly`, the
     warp goes on at once. With `countsExits`, the barrier also opens when all
     other warps have exited. The result counts the threads whose `vote` holds.
-    With `ofWarpgroup`, `id` names one of the barriers of `wgmma`, not the program's.
 
     ```mlir
     %count = forge.named_barrier %id threads %n vote %p -> i32
     ```
   }];
   let arguments = (ins I32:$id, Optional<I32>:$threads, Optional<I1>:$vote,
-                       UnitAttr:$arriveOnly, UnitAttr:$countsExits,
-                       UnitAttr:$ofWarpgroup);
+                       UnitAttr:$arriveOnly, UnitAttr:$countsExits);
   let results = (outs Optional<I32>:$count);
   let assemblyFormat = [{
     $id (`threads` $threads^)? (`vote` $vote^)? attr-dict (`->` type($count)^)?

@@ -6,6 +6,7 @@
 #include "passes/abi/Passes.h"
 #include "passes/backend/Passes.h"
 #include "passes/fragments/Passes.h"
+#include "passes/hopper/Passes.h"
 #include "passes/import/Passes.h"
 #include "passes/kernel/Unsupported.h"
 #include "passes/memory/Passes.h"
@@ -40,7 +41,8 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"join-split-phis", joinSplitPhis, "Make one phi of those that carry parts of one value", Optimization},
       {"unswitch-guards", unswitchGuards, "Move a bounds check out of a loop of warp operations", Optimization},
       {"choose-fused-products", chooseFusedProducts, "In a sum of two products, fuse the one that nvcc would"},
-      {"link-device-library", linkDeviceLibrary, "Supply printf, assert, malloc, free and bulk copies"},
+      {"specialise-tensor-copies", specialiseTensorCopies, "Compile a tensor copy for the box of the map that the launch passes", Optimization},
+      {"link-device-library", linkDeviceLibrary, "Supply printf, assert, malloc, free, and the cluster's barrier"},
       {"eliminate-recursion", eliminateRecursion, "Turn recursion in which threads may wait, meet or never return into a loop with its own stack"},
       {"split-aggregates", splitAggregates, "Give each field of a struct its own phi or select"},
       {"recover-shared-pointers", recoverSharedPointers, "Turn 32-bit shared addresses back into pointers", Optimization},
@@ -56,6 +58,10 @@ llvm::ArrayRef<Step> forge::pipeline() {
       // Raise: what lanes do together becomes forge ops, in MLIR.
       {createRaiseWarp},
       {createRaiseMemory},
+      {createDropWgmmaWaits, Optimization},
+      {createExpandWgmma},
+      {createRunOthersFirst, Optimization},
+      {createDeferCompletions, Optimization},
       {createPredicateCopies, Optimization},
       {createRaiseMatrix},
       {createJoinMma, Optimization},
@@ -76,6 +82,9 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {createExpandMBarriers},
       {createAllocateSharedMemory},
       {createScheduleLanes, Check},
+      {createEnlistLanes, Optimization},
+      {createFoldElections, Optimization},
+      {createSleepInWaits, Optimization},
       {createApplyTwinRules},
       {createSelectInstructions},
       {createAssignLayouts},
@@ -97,6 +106,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"narrow-barriers", narrowBarriers, "Limit to LDS the barrier fences that order no global access", Optimization},
       {"overlap-async-copies", overlapAsyncCopies, "Put off the store of each cp.async until its wait", Optimization},
       {"finish-async-copies", finishAsyncCopies, "Do at once each cp.async that was not put off, and remove the commits and waits"},
+      {"expand-bulk-copies", expandBulkCopies, "Do each bulk or tensor copy with all the lanes that are there"},
       {"lower-late-intrinsics", lowerNvvmIntrinsics, "Lower the NVVM arithmetic that the matrix passes added"},
       {"link-math", linkMath, "Link the functions of ROCm's math library that the kernel calls"},
       {"lower-special-registers", lowerSpecialRegisters, "Lower block ids, grid sizes, clocks and the other special registers"},

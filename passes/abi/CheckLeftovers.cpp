@@ -3,6 +3,7 @@
 
 #include "dialects/Builtins.h"
 #include "passes/abi/Passes.h"
+#include "passes/kernel/BulkCopies.h"
 #include "passes/kernel/Diagnostics.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
@@ -53,7 +54,8 @@ static std::string explain(StringRef Name) {
 
 static std::string findProblem(const CallBase &Call) {
   if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand())) {
-    if (Asm->getAsmString().empty() && isa<CallInst>(Call))
+    if ((Asm->getAsmString().empty() && isa<CallInst>(Call)) ||
+        Call.hasFnAttr(OwnAssemblyAttribute))
       return "";
     return ("unsupported inline assembly '" + Asm->getAsmString().trim() + "'")
         .str();

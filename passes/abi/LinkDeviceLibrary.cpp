@@ -1,9 +1,10 @@
 // Sends the calls that NVIDIA's driver would serve to DeviceLibrary.hip. They
-// stay calls: they are rare, and would crowd the kernel's registers. Most of
+// stay calls: they are rare, and would crowd the kernel's registers.
 // HopperLibrary.hip is inlined.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "dialects/Builtins.h"
+#include "passes/abi/LinkLibrary.h"
 #include "passes/abi/Passes.h"
 #include "passes/import/Passes.h"
 #include "passes/kernel/LLVMPasses.h"
@@ -26,7 +27,7 @@ alignas(4) constexpr unsigned char HopperLibrary[] = {
 #include "passes/abi/HopperLibrary.inc"
 };
 
-static std::unique_ptr<Module> loadLibrary(ArrayRef<uint8_t> Bitcode,
+std::unique_ptr<Module> forge::loadLibrary(ArrayRef<uint8_t> Bitcode,
                                            LLVMContext &Context) {
   std::unique_ptr<Module> Library = cantFail(parseBitcodeFile(
       MemoryBufferRef(toStringRef(Bitcode), "library"), Context));
@@ -105,13 +106,11 @@ static void link(Module &M, std::unique_ptr<Module> Library) {
                       });
 }
 
-static void inlineHopperLibrary(Module &M) {
-  if (callsOf(M, Builtin::Library).empty())
-    return;
-  link(M, loadLibrary(HopperLibrary, M.getContext()));
+void forge::inlineLibrary(Module &M, std::unique_ptr<Module> Library) {
+  link(M, std::move(Library));
   SmallSetVector<Function *, 2> Callers;
   for (CallInst *Call : callsOf(M, Builtin::Library)) {
-    if (Call->isNoInline())
+    if (Call->getCalledFunction()->isDeclaration())
       continue;
     Callers.insert(Call->getFunction());
     InlineFunctionInfo Info;
@@ -124,7 +123,8 @@ static void inlineHopperLibrary(Module &M) {
 }
 
 void forge::linkDeviceLibrary(Module &M) {
-  inlineHopperLibrary(M);
+  if (!callsOf(M, Builtin::Library).empty())
+    inlineLibrary(M, loadLibrary(HopperLibrary, M.getContext()));
   std::unique_ptr<Module> Library;
   for (const Service &S : Services) {
     Function *Declared = M.getFunction(S.CudaName);

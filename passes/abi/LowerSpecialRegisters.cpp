@@ -17,8 +17,8 @@ static Value *readAxis(IRBuilder<> &B, Hidden X, unsigned Axis) {
   return readHidden(B, static_cast<Hidden>(static_cast<unsigned>(X) + Axis));
 }
 
-/// The blocks of a cluster are neighbours in the order of dispatch, so that
-/// they are resident together.
+/// The blocks of a cluster have consecutive tickets, so that they are resident
+/// together. See numberWorkgroupsByTicket.
 static Value *indexInClusters(IRBuilder<> &B, unsigned Axis,
                               const KernelConfig &Config) {
   Value *Flat = flatWorkgroupId(B),
@@ -135,13 +135,13 @@ void forge::lowerSpecialRegisters(Module &M) {
     Value *Static = B.CreateIntrinsic(Intrinsic::amdgcn_groupstaticsize, {});
     return B.CreateAdd(Static, DynamicBytes(B));
   });
-  // Each cluster has a word before the blocks' shared memory.
+  // Each cluster has a word before the blocks' shared memory and their ticket.
   Replace("forge.sreg.cluster_barrier", [&](IRBuilder<> &B) {
     Value *Cluster =
         B.CreateUDiv(flatWorkgroupId(B), B.getInt32(Config.clusterBlocks()));
     Value *Word =
         B.CreateGEP(B.getInt64Ty(), readHidden(B, Hidden::SharedWorkspace),
-                    B.CreateNot(Cluster));
+                    B.CreateSub(B.getInt32(-2), Cluster));
     return B.CreatePtrToInt(Word, B.getInt64Ty());
   });
   replaceCalls(M, "llvm.nvvm.nanosleep", sleep);

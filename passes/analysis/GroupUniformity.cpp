@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/analysis/GroupUniformity.h"
+#include "dialects/Builtins.h"
 #include "dialects/MatrixOps.h"
 #include "dialects/MemoryOps.h"
 #include "dialects/WarpOps.h"
+#include "passes/kernel/BulkCopies.h"
 #include "passes/kernel/KernelConfig.h"
 #include "passes/support/OpKinds.h"
 
@@ -102,6 +104,13 @@ BitFacts GroupUniformity::computeFacts(Operation *Op) const {
                      (constantOf(Shuffle.getBounds()).value_or(0) & Relevant) ==
                          WarpSize - 1);
   }
+  // A bulk copy's bytes follow from the same operands as the copy.
+  if (isa<LLVM::CallOp>(Op) &&
+      llvm::is_contained({TensorCopyName, BulkCopyName},
+                         builtinOf(calleeName(Op)).Suffix))
+    return UniformIf(
+        llvm::all_of(Op->getOperands().drop_front(AsksOperand + 1),
+                     [&](Value V) { return facts(V).isUniform(); }));
   if (auto Load = dyn_cast<LLVM::LoadOp>(Op))
     return UniformIf(!isPrivate(Load.getAddr()) &&
                      facts(Load.getAddr()).isUniform());

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/analysis/Hazards.h"
+#include "dialects/Builtins.h"
 #include "dialects/MemoryOps.h"
 #include "dialects/WarpOps.h"
 #include "passes/analysis/MemoryAccess.h"
+#include "passes/analysis/SingleLane.h"
 #include "passes/analysis/WaitingLoops.h"
 #include "passes/analysis/lanes/ThreadTable.h"
 #include "passes/kernel/KernelConfig.h"
@@ -75,7 +77,8 @@ Effects ownEffects(Operation *Op) {
     return Waits;
   if (isa<LLVM::Trap, LLVM::DebugTrap, LLVM::UBSanTrap>(Op))
     return Traps;
-  if (isa<MBarrierInitOp, MBarrierArriveOp>(Op))
+  if (isa<MBarrierInitOp, MBarrierArriveOp>(Op) ||
+      (isa<LLVM::CallOp>(Op) && builtinOf(calleeName(Op)) == Builtin::Library))
     return Writes;
   if (waitsForMembers(Op))
     return meetingEffects(Op);
@@ -141,7 +144,7 @@ private:
     Effects Together = 0;
   };
   Reach reach(const FlowNode &Branch, const FlowNode *From, Effects Wanted,
-              bool StopAtWarpMeeting) const;
+              bool StopAtWarpMeeting, bool Remembers = true) const;
   bool lanesMeetAgain(const FlowNode &Branch, const FlowNode &At) const;
   void checkBranch(const FlowNode &N);
   void checkWaitingLoop(CFGLoop &Loop, Operation *Poll);
@@ -235,10 +238,15 @@ bool HazardFinder::lanesMeetAgain(const FlowNode &Branch,
 /// Finds some of the \p Wanted effects, if there are any.
 HazardFinder::Reach HazardFinder::reach(const FlowNode &Branch,
                                         const FlowNode *From, Effects Wanted,
-                                        bool StopAtWarpMeeting) const {
+                                        bool StopAtWarpMeeting,
+                                        bool Remembers) const {
   Reach Result;
   llvm::SmallSetVector<const FlowNode *, 16> Reached;
   Reached.insert(From);
+  // The lanes go the same way at each branch on the same value.
+  auto Parting = dyn_cast<LLVM::CondBrOp>(Branch.Block->getTerminator());
+  Value Known =
+      Parting && From->Block && Remembers ? Parting.getCondition() : Value();
   for (size_t I = 0; I < Reached.size(); ++I) {
     const FlowNode &N = *Reached[I];
     if (!N.Block) {
@@ -256,8 +264,20 @@ HazardFinder::Reach HazardFinder::reach(const FlowNode &Branch,
       if (Stops)
         break;
     }
-    if (!Stops)
-      Reached.insert_range(N.Successors);
+    if (Stops)
+      continue;
+    if (Known && Known.getParentBlock() == N.Block)
+      return reach(Branch, From, Wanted, StopAtWarpMeeting,
+                   /*Remembers=*/false);
+    auto Again = dyn_cast<LLVM::CondBrOp>(N.Block->getTerminator());
+    Block *Untaken =
+        Again && Again.getCondition() == Known &&
+                Again.getTrueDest() != Again.getFalseDest()
+            ? Again->getSuccessor(Parting.getTrueDest() == From->Block)
+            : nullptr;
+    for (const FlowNode *Next : N.Successors)
+      if (!Untaken || Next->Block != Untaken)
+        Reached.insert(Next);
   }
   return Result;
 }
@@ -330,6 +350,12 @@ HazardFinder::HazardFinder(const GroupUniformity &Lanes, HazardScope Scope,
 SmallVector<Hazard> forge::findHazards(const GroupUniformity &Lanes,
                                        HazardScope Scope) {
   SmallVector<Hazard> Found = HazardFinder(Lanes, Scope, Meetings).Found;
+  // A lane that is alone in a branch holds up no other in there.
+  if (!Found.empty() && Scope == HazardScope::WithinWarp)
+    for (const SingleLaneRegion &Alone : findSingleLaneRegions(Lanes))
+      llvm::erase_if(Found, [&](Hazard H) {
+        return H.Cause == Hazard::Waiting && Alone.Blocks.contains(H.Start);
+      });
   auto IsPairing = [](Hazard H) {
     return H.Cause == Hazard::Pairing || H.Cause == Hazard::OutOfStep;
   };

@@ -39,6 +39,7 @@ enum class TrapCause : unsigned {
   StackOverflow,
   UnknownCallee,
   TensorCopy,
+  MatrixDescriptor,
 };
 
 /// From this bit up, a shared address has 0 for the thread's own block, or else

@@ -16,8 +16,6 @@ using namespace forge;
 
 namespace {
 
-constexpr unsigned WarpgroupThreads = 4 * WarpSize;
-
 /// \p Operator is "popc", "and" or "or". "And" counts the threads that
 /// disagree.
 Value raiseVote(WaveBuilder &B, StringRef Operator, Value Id, Value Threads,
@@ -79,12 +77,6 @@ std::optional<Value> raise(Operation *Call) {
     B.create<NamedBarrierOp>(Type(), Argument(0), Argument(1), Value(),
                              Suffix.starts_with("arrive"));
     break;
-  case Builtin::SyncWarpgroup: {
-    Value Group = B.shiftRight(B.threadId(), llvm::Log2_32(WarpgroupThreads));
-    B.create<NamedBarrierOp>(Type(), Group, B.int32(WarpgroupThreads), Value())
-        .setOfWarpgroup(true);
-    break;
-  }
   case Builtin::SyncThreadsVote:
     return raiseVote(B, Suffix, B.int32(0), {}, Argument(0));
   case Builtin::NamedVote:
@@ -199,7 +191,7 @@ struct RaiseMemory : forge::impl::RaiseMemoryBase<RaiseMemory> {
         Waiting.emplace_back(Barrier, Known.possibleIds(Barrier));
     }
     for (auto [Barrier, Ids] : Waiting)
-      if (ArrivedAt & Ids && !Barrier.getOfWarpgroup())
+      if (ArrivedAt & Ids)
         Barrier.setCountsExits(true);
       else
         useBlockBarrier(Barrier, Config);

@@ -36,7 +36,8 @@ struct LoadedKernel::Values {
   unsigned ComputeUnits;
   uint32_t StackBytes = 0;
   void *GridWorkspace = nullptr, *SharedWorkspace = nullptr;
-  /// Those before SharedWorkspace, which are the clusters' barriers.
+  /// Those before SharedWorkspace: the clusters' barriers and the blocks'
+  /// ticket.
   size_t BarrierBytes = 0;
   Shape FirstBlock = {};
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "runtime/core/Module.h"
+#include "runtime/core/TensorMaps.h"
 #include "runtime/core/Variants.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -93,6 +94,7 @@ struct Module::State {
     if (For.Mapping)
       Config["mapping"] = toString(*For.Mapping);
     Specialized.MinWavesPerSimd = For.MinWavesPerSimd;
+    Specialized.BoxShapes = For.BoxShapes;
     CompiledKernel Result = compileKernel(*Input, Kernel.Name, Specialized);
     if (OnCompile)
       OnCompile(Result);
@@ -135,13 +137,15 @@ struct Module::State {
     return *Loaded;
   }
 
-  Expected<LoadedKernel &> loadFor(const KernelSignature &Kernel,
-                                   const LaunchConfig &Config, Mode Wanted = {},
-                                   Sizing How = Sizing::IfFewSizes) {
+  Expected<LoadedKernel &>
+  loadFor(const KernelSignature &Kernel, const LaunchConfig &Config,
+          Mode Wanted = {}, Sizing How = Sizing::IfFewSizes,
+          const std::vector<std::string> &BoxShapes = {}) {
     if (Error E = checkBlock(Kernel, Config.Block))
       return std::move(E);
     std::unique_lock Choosing(Lock);
     Specialization For = Kernels[&Kernel].choose(Config.Block);
+    For.BoxShapes = Kernels[&Kernel].chooseBoxes(BoxShapes);
     Choosing.unlock();
     For.Cluster = Config.Cluster ? Config.Cluster : Kernel.Cluster;
     size_t DynamicBytes = Config.DynamicSharedBytes;
@@ -228,14 +232,18 @@ struct Module::State {
   }
 
   /// The code that can run such a launch.
-  Expected<LoadedKernel &> select(const KernelSignature &Kernel,
-                                  const LaunchConfig &Config, bool BehindTrap) {
+  Expected<LoadedKernel &> select(const Launch &Work, bool BehindTrap) {
+    const KernelSignature &Kernel = *Work.Kernel;
+    const LaunchConfig &Config = Work.Config;
+    std::vector<std::string> Boxes = findBoxShapes(Kernel, Work.Arguments);
     Mode Wanted = {BehindTrap, splitsAnyGrid(Config)};
-    Expected<LoadedKernel &> Code = loadFor(Kernel, Config, Wanted);
+    Expected<LoadedKernel &> Code =
+        loadFor(Kernel, Config, Wanted, Sizing::IfFewSizes, Boxes);
     if (Code && Config.Cooperative)
       Code = makeResident(Kernel, Config, Wanted, *Code);
     else if (Code && Code->mustSplit(Config))
-      Code = loadFor(Kernel, Config, {BehindTrap, /*SplitGrid=*/true});
+      Code = loadFor(Kernel, Config, {BehindTrap, /*SplitGrid=*/true},
+                     Sizing::IfFewSizes, Boxes);
     if (Code)
       if (Error E = Code->prepare(Config))
         return std::move(E);
@@ -274,8 +282,7 @@ Expected<Launch> Module::makeLaunch(StringRef Name, const LaunchConfig &Config,
   if (Error E = settleCluster(*Kernel, Work.Config))
     return std::move(E);
   Work.BehindTrap = context().services().mayTrap();
-  Expected<LoadedKernel &> Code =
-      Shared->select(*Kernel, Work.Config, Work.BehindTrap);
+  Expected<LoadedKernel &> Code = Shared->select(Work, Work.BehindTrap);
   if (!Code)
     return Code.takeError();
   Work.Loaded = &*Code;
@@ -292,8 +299,7 @@ Error Module::dispatch(const Launch &Work, StreamHandle Handle) {
   bool BehindTrap = context().services().mayTrap();
   if (BehindTrap == Work.BehindTrap)
     return Work.Loaded->dispatch(Work, Handle);
-  Expected<LoadedKernel &> Code =
-      Shared->select(*Work.Kernel, Work.Config, BehindTrap);
+  Expected<LoadedKernel &> Code = Shared->select(Work, BehindTrap);
   return Code ? Code->dispatch(Work, Handle) : Code.takeError();
 }
 

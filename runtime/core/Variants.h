@@ -48,6 +48,8 @@ struct Specialization {
   /// For code that must let as many blocks be resident as other code does.
   std::optional<WaveMapping> Mapping;
   unsigned MinWavesPerSimd = 0;
+  /// Of the tensor maps among the arguments.
+  std::vector<std::string> BoxShapes;
   std::optional<unsigned> DynamicBytes;
 
   auto operator<=>(const Specialization &) const = default;
@@ -75,6 +77,14 @@ struct Variants {
       return anyShape(Threads);
     Shapes.insert(Block);
     return {Block};
+  }
+
+  /// Empty once the kernel has been given many others.
+  std::vector<std::string> chooseBoxes(const std::vector<std::string> &Boxes) {
+    constexpr size_t MaxBoxShapes = 4;
+    if (!Boxes.empty() && BoxShapes.size() < MaxBoxShapes)
+      BoxShapes.insert(Boxes);
+    return BoxShapes.contains(Boxes) ? Boxes : std::vector<std::string>();
   }
 
   /// Decides the code that a first query compiles, and the launch is to reuse.
@@ -119,6 +129,7 @@ struct Variants {
   std::vector<std::pair<const Specialization *, LoadedKernel *>> Loaded;
   std::optional<KernelOutline> Outline;
   std::set<Shape> Shapes;
+  std::set<std::vector<std::string>> BoxShapes;
   std::optional<Specialization> ForQuery;
 };
 

@@ -9,6 +9,7 @@
 #include "passes/memory/Passes.h"
 #include "passes/memory/allocation/SharedArrays.h"
 #include "passes/memory/allocation/SplitAccesses.h"
+#include "passes/memory/allocation/WorkgroupTickets.h"
 #include "passes/support/HiddenArguments.h"
 #include "passes/support/Workgroups.h"
 #include "llvm/IR/InstIterator.h"
@@ -82,6 +83,7 @@ void forge::distributeSharedMemory(Module &M) {
     }
     allowWorkgroupIds(F);
   }
+  numberWorkgroupsByTicket(M);
   report(Severity::Remark, getKernel(M),
          "shared memory is in global memory, where all " +
              Twine(Config.clusterBlocks()) + " blocks of a cluster reach it");

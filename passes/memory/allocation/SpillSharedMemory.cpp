@@ -1,6 +1,6 @@
 // Runs a kernel that has more shared memory than the LDS holds. The dynamic
-// array's first bytes stay in the LDS, and the rest go to the block's part of a
-// workspace in global memory.
+// array's first bytes stay in the LDS, and perhaps its last. The rest go to the
+// block's part of a workspace in global memory.
 //
 // Pointers keep their values, as if the LDS went on, so they can be compared,
 // stored and made generic. Only each access chooses: at compile time where its
@@ -15,6 +15,7 @@
 #include "passes/memory/allocation/CoalesceLoads.h"
 #include "passes/memory/allocation/ReachableOffsets.h"
 #include "passes/memory/allocation/SharedArrays.h"
+#include "passes/memory/allocation/SpillAroundRings.h"
 #include "passes/memory/allocation/SplitAccesses.h"
 #include "passes/support/HiddenArguments.h"
 #include "passes/support/Workgroups.h"
@@ -105,7 +106,8 @@ private:
   Module &M;
   GlobalVariable &Array;
   const KernelConfig &Config;
-  unsigned Resident;
+  /// The bytes from the first to the second are in the workspace.
+  unsigned Resident, ResidentAgain = INT32_MAX;
   LLVMPasses Passes{M};
   /// Some generic pointer may point into the array.
   bool Escapes = false;
@@ -143,8 +145,11 @@ const ReachableOffsets::Tables *Spiller::offsetsOf(Use &Pointer) {
 }
 
 std::pair<uint64_t, uint64_t> Spiller::extentOf(Use &Pointer) {
-  if (!mayBeInArray(Pointer))
+  CheckedSide Side = checkedSide(*cast<Instruction>(Pointer.getUser()));
+  if (Side == CheckedSide::Lds || !mayBeInArray(Pointer))
     return {0, 0};
+  if (Side == CheckedSide::Workspace)
+    return {Resident, ResidentAgain};
   std::optional<SharedAccess> Access = SharedAccess::through(Pointer);
   if (!Access || !isSharedPointer(Pointer))
     return {0, UINT32_MAX};
@@ -195,6 +200,17 @@ uint64_t Spiller::findReach() {
 }
 
 unsigned Spiller::chooseResident() {
+  Function &Kernel = getKernel(M);
+  if (std::optional<SpilledRange> Middle = spillAroundRings(
+          Array, Resident, Passes.get<LoopAnalysis>(Kernel), [&](Use &U) {
+            auto [Begin, End] = extentOf(U);
+            return End >= *Config.DynamicSharedBytes && !offsetsOf(U);
+          })) {
+    Reachable.reset();
+    Passes.forget(Kernel);
+    Resident = Middle->Begin, ResidentAgain = Middle->End;
+    return alignTo(*Config.DynamicSharedBytes, LineBytes) - Middle->size();
+  }
   // In global accesses. A flat one also waits for all that is in flight.
   auto CostWith = [&](uint64_t Bytes) {
     double Cost = 0;
@@ -258,6 +274,16 @@ Value *Spiller::redirect(Use &Pointer, bool IsSpilled) {
     return Spilled;
   Value *IsBeyond = B.CreateICmpSGE(Offset, B.getInt32(Resident)),
         *Generic = Pointer;
+  if (ResidentAgain != INT32_MAX) {
+    Value *IsAbove = B.CreateICmpSGE(Offset, B.getInt32(ResidentAgain));
+    IsBeyond = B.CreateXor(IsBeyond, IsAbove);
+    if (!isSharedPointer(Pointer))
+      IsAbove = B.CreateAnd(
+          IsAbove, B.CreateIntrinsic(Intrinsic::amdgcn_is_shared, Generic));
+    Generic = B.CreatePtrAdd(
+        Generic, B.CreateSelect(IsAbove, B.getInt32(Resident - ResidentAgain),
+                                B.getInt32(0)));
+  }
   if (isSharedPointer(Pointer))
     Generic = B.CreateIntrinsic(
         B.getPtrTy(), Intrinsic::amdgcn_addrspacecast_nonnull, Generic);
@@ -277,10 +303,20 @@ void Spiller::spill() {
     Reachable.reset();
     Passes.forget(F);
     SmallVector<std::pair<Use *, bool>> Moved;
+    SmallVector<Use *> Above;
     forEachAddress(F, [&](Use &U) {
-      if (auto [Begin, End] = extentOf(U); End > Resident)
-        Moved.emplace_back(&U, Begin >= std::max(Resident, 1U));
+      if (auto [Begin, End] = extentOf(U); Begin >= ResidentAgain)
+        Above.push_back(&U);
+      else if (End > Resident)
+        Moved.emplace_back(
+            &U, Begin >= std::max(Resident, 1U) &&
+                    (End <= ResidentAgain || ResidentAgain == INT32_MAX));
     });
+    for (Use *Pointer : Above) {
+      IRBuilder<> B(cast<Instruction>(Pointer->getUser()));
+      Pointer->set(
+          B.CreatePtrAdd(*Pointer, B.getInt32(Resident - ResidentAgain)));
+    }
     coalesce(Moved);
     for (auto [Pointer, IsSpilled] : Moved) {
       ++(IsSpilled ? Certain : Chosen);
@@ -300,12 +336,14 @@ void Spiller::spill() {
         I.setMetadata(LLVMContext::MD_mmra, nullptr);
     allowWorkgroupIds(F);
   }
+  resolveLdsAddresses(Array, {Resident, ResidentAgain});
   report(Severity::Remark, getKernel(M),
          formatv("dynamic shared memory keeps its first {0} bytes in the LDS, "
                  "and {1} go to global memory: "
                  "{2} accesses are to those, and {3} choose at run time",
-                 Resident, *Config.DynamicSharedBytes - Resident, Certain,
-                 Chosen));
+                 Resident,
+                 std::min(*Config.DynamicSharedBytes, ResidentAgain) - Resident,
+                 Certain, Chosen));
   addHiddenArguments(M);
 }
 

@@ -18,7 +18,8 @@ using namespace forge;
 namespace {
 
 /// A named barrier's state: a bit for each warp that has arrived, the votes of
-/// this phase and of the last, and the number of phases.
+/// this phase and of the last, and the number of phases. A phase without votes
+/// counts there the warps that arrive again, as one may after a bar.arrive.
 constexpr BitField Arrived{0, 32}, Votes{32, 11}, LastVotes{43, 11},
     Phase{54, 10};
 
@@ -51,29 +52,34 @@ Value countVotes(BarrierOp Barrier, GlobalOp Borrowed) {
   return Count;
 }
 
+/// What any of a kernel's named barriers does.
+struct Needs {
+  bool CountsExits = false, CountsVotes = false, ArrivesOnly = false;
+};
+
 class NamedBarriers : public BarrierBuilder {
 public:
   NamedBarriers(Operation *Op, const KernelConfig &Config)
       : BarrierBuilder(Op), Config(Config) {}
 
-  Value expand(NamedBarrierOp Barrier, bool CountsExits);
+  Value expand(NamedBarrierOp Barrier, const Needs &Kernel);
   void recordExit();
 
 private:
   Value warp() { return shiftRight(threadId(), llvm::Log2_32(WarpSize)); }
   Value countBits(Value V) { return create<CtPopOp>(V.getType(), V); }
-  Value stateOf(Value Id, bool OfWarpgroup = false);
+  Value stateOf(Value Id);
   Value exits();
   Value openIf(Value Warps, Value Expected, Value State);
   void openIfRestHaveExited(Value Address);
+  Value countArrival(Value Address, Value Expected);
 
   const KernelConfig &Config;
 };
 
-Value NamedBarriers::stateOf(Value Id, bool OfWarpgroup) {
+Value NamedBarriers::stateOf(Value Id) {
   Value States = create<SharedAllocOp>(
-      OfWarpgroup ? "warpgroup.barriers" : "named.barriers",
-      8 * NamedBarrierOp::Ids, 8, /*zeroed=*/true);
+      "named.barriers", 8 * NamedBarrierOp::Ids, 8, /*zeroed=*/true);
   return addBytes(States, mul(bitAnd(Id, NamedBarrierOp::Ids - 1), 8));
 }
 
@@ -85,14 +91,14 @@ Value NamedBarriers::exits() {
       /*zeroed=*/true);
 }
 
-/// The next phase's state if \p Warps have the \p Expected threads, and else
+/// The next phase's state if so many \p Warps have the \p Expected threads, and
+/// else
 /// \p State.
 Value NamedBarriers::openIf(Value Warps, Value Expected, Value State) {
   Value Next = bitOr(inField(Phase, add(field(State, Phase), 1)),
                      inField(LastVotes, field(State, Votes)));
-  return select(
-      compare(ICmpPredicate::uge, mul(countBits(Warps), WarpSize), Expected),
-      Next, State);
+  return select(compare(ICmpPredicate::uge, mul(Warps, WarpSize), Expected),
+                Next, State);
 }
 
 /// Follows each arrival and each warp's exit. Of two at the same time, the
@@ -102,7 +108,7 @@ void NamedBarriers::openIfRestHaveExited(Value Address) {
   update(Address, [&](Value State) {
     Value Gone = atomicLoad(getI32Type(), exits());
     Value Warps = bitOr(field(State, Arrived), Gone);
-    return openIf(Warps, allThreads(Config), State);
+    return openIf(countBits(Warps), allThreads(Config), State);
   });
 }
 
@@ -124,8 +130,23 @@ void NamedBarriers::recordExit() {
   });
 }
 
+/// Without votes and exits, Arrived can be a count, which takes no
+/// compare-and-swap. A phase's last warp opens the barrier with a second sum.
+/// Returns the warp's phase.
+Value NamedBarriers::countArrival(Value Address, Value Expected) {
+  Value Warps =
+      shiftRight(add(Expected, WarpSize - 1), llvm::Log2_32(WarpSize));
+  Value Old = atomicAdd(Address, integer(64, 1));
+  // Other teams' warps can arrive before that sum.
+  Value Earlier = field(Old, Arrived), Full = create<UDivOp>(Earlier, Warps);
+  ifThen(equal(add(Earlier, 1), mul(add(Full, 1), Warps)), [&] {
+    atomicAdd(Address, sub(inField(Phase, int32(1)), resize(Warps, 64)));
+  });
+  return add(field(Old, Phase), Full);
+}
+
 /// One lane arrives for its warp, and then they all wait for the next phase.
-Value NamedBarriers::expand(NamedBarrierOp Barrier, bool CountsExits) {
+Value NamedBarriers::expand(NamedBarrierOp Barrier, const Needs &Kernel) {
   Value Everyone = int32(FullMask), Zero = int32(0), Vote = Barrier.getVote();
   fence(AtomicOrdering::release);
   Value Leader = lowestBit(ballot(Everyone, int1(true)));
@@ -135,19 +156,26 @@ Value NamedBarriers::expand(NamedBarrierOp Barrier, bool CountsExits) {
                                              ShuffleMode::Index);
   };
   // The shuffle shows the analyses that the warp agrees on the barrier.
-  Value Address =
-      stateOf(FromLeader(Barrier.getId()), Barrier.getOfWarpgroup());
+  Value Address = stateOf(FromLeader(Barrier.getId()));
   Value Expected =
       Barrier.getThreads() ? Value(Barrier.getThreads()) : allThreads(Config);
   Value Own = inField(Arrived, shiftLeft(int32(1), warp()));
   Value OwnVotes =
       inField(Votes, Vote ? countBits(ballot(Everyone, Vote)) : Zero);
+  bool Counts = !Kernel.CountsExits && !Kernel.CountsVotes;
   auto Arrive = [&] {
+    if (Counts)
+      return countArrival(Address, Expected);
     Value Old = update(Address, [&](Value State) {
-      State = add(bitOr(State, Own), OwnVotes);
-      return openIf(field(State, Arrived), Expected, State);
+      bool Repeats = Kernel.ArrivesOnly && !Vote;
+      Value Added =
+          Repeats ? inField(Votes, notEqual(bitAnd(State, Own), 0)) : OwnVotes;
+      State = add(bitOr(State, Own), Added);
+      Value Warps = countBits(field(State, Arrived));
+      return openIf(Repeats ? add(Warps, field(State, Votes)) : Warps, Expected,
+                    State);
     });
-    if (CountsExits)
+    if (Kernel.CountsExits)
       openIfRestHaveExited(Address);
     return field(Old, Phase);
   };
@@ -155,8 +183,20 @@ Value NamedBarriers::expand(NamedBarrierOp Barrier, bool CountsExits) {
       ifElse(equal(warpLane(), Leader), Arrive, [&] { return Zero; }));
   if (Barrier.getArriveOnly())
     return nullptr;
-  Value Old = inField(Phase, OwnPhase);
-  Value Now = create<WaitOp>(Address, Old, integer(64, Phase.mask()));
+  Value Now = inField(Phase, OwnPhase);
+  auto Wait = [&] {
+    Now = create<WaitOp>(Address, Now, integer(64, Phase.mask()));
+  };
+  Wait();
+  // A warp that came before the last phase had ended has seen an earlier one.
+  auto IsBehind = [&] {
+    Value Phases =
+        bitAnd(sub(OwnPhase, field(Now, Phase)), (1 << Phase.Width) - 1);
+    return compare(ICmpPredicate::ult, Phases, MaxBlockThreads / WarpSize);
+  };
+  if (Counts)
+    ifThen(IsBehind(),
+           [&] { doWhile(Now, [&] { return Wait(), IsBehind(); }); });
   fence(AtomicOrdering::acquire);
   return Vote ? field(Now, LastVotes) : nullptr;
 }
@@ -172,14 +212,18 @@ struct ExpandBarriers : forge::impl::ExpandBarriersBase<ExpandBarriers> {
         replaceOp(Barrier, countVotes(Barrier, Borrowed));
 
     SmallVector<NamedBarrierOp> Named = collectOps<NamedBarrierOp>(M);
-    bool CountsExits = llvm::any_of(
-        Named, [](NamedBarrierOp Barrier) { return Barrier.getCountsExits(); });
-    if (CountsExits)
+    Needs Kernel;
+    for (NamedBarrierOp Barrier : Named) {
+      Kernel.CountsExits |= Barrier.getCountsExits();
+      Kernel.CountsVotes |= bool(Barrier.getVote());
+      Kernel.ArrivesOnly |= Barrier.getArriveOnly();
+    }
+    if (Kernel.CountsExits)
       for (ReturnOp Return : collectOps<ReturnOp>(getKernel(M)))
         NamedBarriers(Return, Config).recordExit();
     for (NamedBarrierOp Barrier : Named)
       replaceOp(Barrier,
-                NamedBarriers(Barrier, Config).expand(Barrier, CountsExits));
+                NamedBarriers(Barrier, Config).expand(Barrier, Kernel));
   }
 };
 

@@ -2,6 +2,9 @@
 // memory.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
+#include "passes/kernel/BulkCopies.h"
+#include "passes/kernel/TransactionBarrier.h"
 #include "passes/memory/Passes.h"
 #include "passes/memory/barriers/BarrierBuilder.h"
 
@@ -13,6 +16,7 @@ namespace forge {
 using namespace mlir;
 using namespace mlir::LLVM;
 using namespace forge;
+using namespace forge::transaction;
 
 namespace {
 
@@ -48,22 +52,21 @@ struct MBarrierLowering : BarrierBuilder {
     Value Awaited = Op.getPhase().getType().isInteger(32)
                         ? bitAnd(Op.getPhase(), 1)
                         : field(Op.getPhase(), Phase);
-    Value Current = field(atomicLoad(getI64Type(), Op.getObject()), Phase);
+    Value High = atomicLoad(getI32Type(), addBytes(Op.getObject(), int32(4)));
+    Value Current = shiftRight(High, Phase.First - 32);
     fence(AtomicOrdering::acquire);
     return notEqual(Current, Awaited);
   }
 
   Value lower(MBarrierPendingOp Op) { return lacking(Op.getToken()); }
 
-protected:
+private:
   Value store(MBarrierInitOp Op, Value State) {
     auto Store = create<StoreOp>(State, Op.getObject(), /*alignment=*/8);
     Store.setOrdering(AtomicOrdering::monotonic);
     Store.setSyncscope(BlockScope);
     return nullptr;
   }
-
-private:
   Value lacking(Value State) {
     Value Negated = field(State, Pending);
     return sub(int32(1U << Pending.Width), Negated);
@@ -82,31 +85,39 @@ struct TransactionLowering : MBarrierLowering {
   using MBarrierLowering::lower;
   using MBarrierLowering::MBarrierLowering;
 
-  static constexpr BitField Arrivals{0, 20}, Lacking{20, 20}, Bytes{40, 23};
+  static constexpr BitField Arrivals{0, LackingBit},
+      Lacking{LackingBit, BytesBit - LackingBit};
+  static_assert(PhaseBit == Phase.First);
 
   Value lower(MBarrierInitOp Op) {
     Value Count = Op.getCount();
-    return store(Op, bitOr(inField(Arrivals, Count), inField(Lacking, Count)));
+    Value Counts = bitOr(inField(Arrivals, Count),
+                         inField(Lacking, add(Count, NoneLacking)));
+    create<StoreOp>(bitOr(Counts, NoBytes << BytesBit), Op.getObject(),
+                    /*alignment=*/8);
+    return nullptr;
   }
 
   Value lower(MBarrierArriveOp Op) {
-    Value Count = Op.getCount();
+    Value Count = Op.getCount(), Change = integer(64, 0);
+    if (Op.getBytes())
+      Change = shiftLeft(resize(Op.getBytes(), 64, /*Signed=*/true), BytesBit);
+    Change = sub(Change, inField(Lacking, Count));
+    if (Op.getDrop())
+      Change = sub(Change, inField(Arrivals, Count));
     fence(AtomicOrdering::release);
-    return update(Op.getObject(), [&](Value Now) {
-      Value Later = sub(field(Now, Arrivals), Op.getDrop() ? Count : int32(0));
-      Value Awaited = field(Now, Bytes);
-      if (Op.getBytes())
-        Awaited = add(Awaited, Value(Op.getBytes()));
-      Value Left = bitOr(inField(Lacking, sub(field(Now, Lacking), Count)),
-                         inField(Bytes, Awaited));
-      Value Completed = bitOr(inField(Lacking, Later), Phase.mask());
-      Value Next = bitOr(inField(Arrivals, Later),
-                         select(equal(Left, 0), Completed, Left));
-      return bitXor(Next, bitAnd(Now, Phase.mask()));
-    });
+    SmallVector<Value> Operands = {/*Asks=*/int1(true),
+                                   /*Askers=*/int32(0), Op.getObject(), Change};
+    FailureOr<LLVMFuncOp> Arrive = lookupOrCreateFn(
+        *this, Op->getParentOfType<ModuleOp>(),
+        (prefixOf(Builtin::Library) + ArriveName).str(),
+        llvm::to_vector(ValueRange(Operands).getTypes()), getI64Type());
+    return create<CallOp>(*Arrive, Operands).getResult();
   }
 
-  Value lower(MBarrierPendingOp Op) { return field(Op.getToken(), Lacking); }
+  Value lower(MBarrierPendingOp Op) {
+    return sub(field(Op.getToken(), Lacking), NoneLacking);
+  }
 };
 
 struct ExpandMBarriers : forge::impl::ExpandMBarriersBase<ExpandMBarriers> {

@@ -46,13 +46,15 @@ struct ScalarizeUniform : forge::impl::ScalarizeUniformBase<ScalarizeUniform> {
     LLVM::LLVMFuncOp Kernel = getKernel(getOperation());
     markAnalysesPreserved<FlowGraph>();
     auto &Lanes = getChildAnalysis<Uniformity, LLVM::LLVMFuncOp>(Kernel);
-    SmallVector<Operation *> Uniform, Gathers;
+    SmallVector<Operation *> Uniform, Gathers, Polled;
     for (Operation &Op : Kernel.getOps())
       if (becomesUniform(Op, Lanes.wave()))
         Uniform.push_back(&Op);
       else if (auto Gather = dyn_cast<WaveGatherOp>(Op);
                Gather && Lanes.isWaveUniform(Gather.getSource()))
         Gathers.push_back(&Op);
+      else if (isa<TwinValueOp>(Op) && Lanes.isWaveUniform(Op.getOperand(0)))
+        Polled.push_back(&Op);
     if (&Lanes.wave() != &Lanes.warp())
       emitRemark(Kernel.getLoc(), "a wave has two warps, so a warp's own "
                                   "values stay in vector registers");
@@ -70,6 +72,8 @@ struct ScalarizeUniform : forge::impl::ScalarizeUniformBase<ScalarizeUniform> {
         Operand.set(Scalar);
       }
     }
+    for (Operation *Op : Polled)
+      replaceOp(Op, readFirstLane(Op->getOperand(0), Lanes.wave()));
     for (Operation *Gather : Gathers) {
       emitRemark(Gather->getLoc(), "this shuffle is a broadcast of one lane");
       WaveBuilder B(Gather);

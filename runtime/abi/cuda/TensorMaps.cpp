@@ -1,7 +1,7 @@
 // The driver API's descriptors for tensor copies.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "passes/kernel/TensorMap.h"
+#include "runtime/core/TensorMaps.h"
 #include "runtime/abi/cuda/Driver.h"
 
 using namespace llvm;
@@ -17,42 +17,6 @@ static std::optional<TensorElement> elementOf(CUtensorMapDataType Type) {
       U8,  U16,  U32, S32,  U64, S64, F16,      F32,
       F64, BF16, {},  TF32, {},  U4,  PaddedU4, PaddedU6};
   return Elements[Type];
-}
-
-static unsigned alignmentOf(const TensorMap &Map) {
-  return Map.Element >= TensorElement::PaddedU4 ? 32 : 16;
-}
-
-/// The bytes that a row of the box takes in shared memory.
-static unsigned rowBytes(const TensorMap &Map) {
-  return Map.Element >= TensorElement::PaddedU4
-             ? Map.Box[0]
-             : Map.Box[0] * bitsOf(Map.Element) / 8;
-}
-
-/// As cuda.h lists the requirements.
-static bool isValid(const TensorMap &Map) {
-  using enum TensorElement;
-  auto InRange = [&](ArrayRef<unsigned> Values, unsigned Most) {
-    return all_of(Values.take_front(Map.Rank),
-                  [&](unsigned Value) { return Value && Value <= Most; });
-  };
-  bool IsPadded = Map.Element >= PaddedU4;
-  return Map.Address % alignmentOf(Map) == 0 &&
-         InRange(Map.Sizes, UINT32_MAX) && InRange(Map.Box, 256) &&
-         InRange(Map.Steps, 8) &&
-         all_of(Map.Strides,
-                [&](uint64_t Stride) {
-                  return Stride % alignmentOf(Map) == 0 && isUInt<40>(Stride);
-                }) &&
-         Map.Box[0] * bitsOf(Map.Element) % 128 == 0 &&
-         Map.Sizes[0] % (IsPadded            ? 128
-                         : Map.Element == U4 ? 2
-                                             : 1) ==
-             0 &&
-         (!IsPadded || Map.Box[0] == 128) &&
-         (!Map.SwizzleMask || rowBytes(Map) <= 16 * (Map.SwizzleMask + 1)) &&
-         (!Map.Fill || (Map.Element >= F16 && Map.Element <= TF32));
 }
 
 static bool isAligned(const CUtensorMap *Map) {
@@ -79,22 +43,20 @@ CUresult cuTensorMapEncodeTiled(
       return error(cudaErrorNotSupported,
                    "cuTensorMapEncodeTiled: interleaved layouts, the ATOM "
                    "swizzles and the FTZ types are not supported");
-    // This is a NaN of every floating-point type.
-    constexpr unsigned NaN = 0x7ff77ff7;
     TensorMap Map = {.Address = reinterpret_cast<uintptr_t>(Address),
                      .Rank = Rank,
                      .Element = *Element,
                      .SwizzleMask = (1U << Swizzle) - 1,
-                     .Fill = Fill ? NaN : 0};
+                     .Fill = Fill ? TensorMap::NaN : 0};
     std::copy_n(Strides, Rank - 1, Map.Strides);
     std::copy_n(Box, Rank, Map.Box);
     std::copy_n(Steps, Rank, Map.Steps);
     // No coordinate reaches the end of a size of 2^32.
     for (auto [Size, Given] : zip(Map.Sizes, ArrayRef(Sizes, Rank)))
       Size = Given == 1ULL << 32 ? 0U - 128 : isUInt<32>(Given) ? Given : 0;
-    if (!isValid(Map))
+    if (!core::isValid(Map))
       return error(cudaErrorInvalidValue);
-    if (Map.SwizzleMask && rowBytes(Map) < 16 * (Map.SwizzleMask + 1))
+    if (!core::fillsSwizzle(Map))
       return error(cudaErrorNotSupported,
                    "cuTensorMapEncodeTiled: a box whose rows are shorter than "
                    "its swizzle is not supported");
@@ -108,7 +70,7 @@ CUresult cuTensorMapReplaceAddress(CUtensorMap *Given, void *Address) {
     return CUDA_ERROR_INVALID_VALUE;
   auto Map = std::bit_cast<TensorMap>(*Given);
   Map.Address = reinterpret_cast<uintptr_t>(Address);
-  if (Map.Mark != TensorMap::Encoded || !isValid(Map))
+  if (Map.Mark != TensorMap::Encoded || !core::isValid(Map))
     return CUDA_ERROR_INVALID_VALUE;
   *Given = std::bit_cast<CUtensorMap>(Map);
   return CUDA_SUCCESS;

@@ -3,6 +3,7 @@
 #include "runtime/core/jit/Compile.h"
 #include "passes/Compile.h"
 #include "passes/backend/CodeGen.h"
+#include "passes/kernel/BulkCopies.h"
 #include "runtime/core/jit/DiskCache.h"
 #include "runtime/core/jit/FatalErrors.h"
 #include "runtime/core/jit/Link.h"
@@ -41,6 +42,10 @@ public:
     std::unique_ptr<Module> M;
     if (Error E = Input.extractKernel(Name, Context).moveInto(M))
       return E;
+    for (auto [Parameter, Shapes] :
+         zip(getKernel(*M).args(), Options.BoxShapes))
+      if (!Shapes.empty())
+        Parameter.addAttr(Attribute::get(Context, BoxShapesAttribute, Shapes));
     if (Options.MinWavesPerSimd)
       getKernel(*M).addFnAttr("amdgpu-waves-per-eu",
                               utostr(Options.MinWavesPerSimd));
@@ -162,7 +167,7 @@ static CompiledKernel findOrCompile(const Source &Input, StringRef Name,
     Cache = DiskCache::fromEnvironment();
   if (Cache) {
     Key = DiskCache::key(Input, Signature->Name, *Config, Options.Skip,
-                         Options.MinWavesPerSimd);
+                         Options.MinWavesPerSimd, Options.BoxShapes);
     if (std::optional<CompiledKernel> Hit = Cache->find(Key)) {
       Hit->FromCache = true;
       return std::move(*Hit);

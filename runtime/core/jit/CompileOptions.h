@@ -15,6 +15,8 @@ struct CompileOptions {
   std::vector<std::string> Skip;
   /// If not 0, the code has so few registers that a SIMD holds this many waves.
   unsigned MinWavesPerSimd = 0;
+  /// Each parameter's BoxShapesAttribute, or none.
+  std::vector<std::string> BoxShapes;
   /// --remarks: a Program prints remarks as well as warnings and errors.
   bool Remarks = false;
   /// --no-cache

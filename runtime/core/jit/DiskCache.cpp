@@ -43,8 +43,8 @@ std::optional<DiskCache> DiskCache::fromEnvironment() {
 
 std::string DiskCache::key(const Source &Input, StringRef Kernel,
                            const KernelConfig &Config,
-                           ArrayRef<std::string> Skip,
-                           unsigned MinWavesPerSimd) {
+                           ArrayRef<std::string> Skip, unsigned MinWavesPerSimd,
+                           ArrayRef<std::string> BoxShapes) {
   BLAKE3 Hash;
   auto Add = [&](StringRef Field) {
     Hash.update(utostr(Field.size()) + ":");
@@ -55,6 +55,7 @@ std::string DiskCache::key(const Source &Input, StringRef Kernel,
   Add(Kernel);
   Add(join(Skip, ","));
   Add(utostr(MinWavesPerSimd));
+  Add(join(BoxShapes, ","));
   for (const auto &[Name, Value] : Config.print()) {
     Add(Name);
     Add(Value);

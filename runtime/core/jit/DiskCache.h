@@ -22,7 +22,8 @@ public:
   static std::string key(const Source &Input, llvm::StringRef Kernel,
                          const KernelConfig &Config,
                          llvm::ArrayRef<std::string> Skip,
-                         unsigned MinWavesPerSimd = 0);
+                         unsigned MinWavesPerSimd = 0,
+                         llvm::ArrayRef<std::string> BoxShapes = {});
 
   std::optional<CompiledKernel> find(llvm::StringRef Key) const;
   void add(llvm::StringRef Key, const CompiledKernel &Kernel) const;

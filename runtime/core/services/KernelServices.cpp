@@ -31,6 +31,10 @@ static DeviceError describe(TrapCause Cause) {
             "a tensor copy was given a tensor map that is malformed or has "
             "another rank or type, or shared memory that is not aligned to 128 "
             "bytes"};
+  case TrapCause::MatrixDescriptor:
+    return {Failure::IllegalAddress,
+            "wgmma was given a malformed descriptor: its matrix reaches beyond "
+            "the block's shared memory"};
   default:
     return {Failure::LaunchFailure, "a kernel executed a trap"};
   }

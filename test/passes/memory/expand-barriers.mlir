@@ -4,10 +4,11 @@
 // CHECK-LABEL: @named
 // CHECK: llvm.fence syncscope("workgroup") release
 // CHECK: forge.shared_alloc "named.barriers" bytes 128 align 8 {zeroed}
-// CHECK: llvm.cmpxchg
-// CHECK-NOT: llvm.load
+// CHECK: llvm.atomicrmw add
+// CHECK-NOT: {{llvm.load|llvm.cmpxchg}}
 // CHECK: forge.wait
-// CHECK-NEXT: llvm.fence syncscope("workgroup") acquire
+// CHECK-NOT: llvm.load
+// CHECK: llvm.fence syncscope("workgroup") acquire
 // CHECK-NEXT: llvm.return
 llvm.func amdgpu_kernelcc @named(%id: i32, %threads: i32) {
   forge.named_barrier %id threads %threads

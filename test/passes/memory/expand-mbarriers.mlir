@@ -6,7 +6,7 @@ llvm.func amdgpu_kernelcc @kernel(%object: !llvm.ptr<3>, %count: i32) {
   // CHECK: llvm.atomicrmw add %arg0
   // CHECK: llvm.cmpxchg
   %token = forge.mbarrier_arrive %object, %count
-  // CHECK: llvm.load %arg0 atomic
+  // CHECK: llvm.load %{{.*}} atomic
   // CHECK: llvm.fence syncscope("workgroup") acquire
   %done = forge.mbarrier_test %object, %token : i64
   llvm.return

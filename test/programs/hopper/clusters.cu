@@ -5,6 +5,12 @@
 // RUN: forge-cc -arch=sm_90a --emit=nvvm %s -o %t.bc
 // RUN: forge-opt %t.bc --arch=gfx942 --kernel=rotate --block=96 --emit=asm | not grep forge.hidden
 
+// No order is promised in which workgroups start, so they draw their numbers.
+// RUN: forge-opt %t.bc --arch=gfx942 --kernel=rotate --block=96 --cluster=2,2 \
+// RUN:   | FileCheck %s --implicit-check-not='call {{.*}}workgroup.id'
+// CHECK: atomicrmw add {{.*}} i32 1 syncscope("agent")
+// CHECK: call void @llvm.amdgcn.s.barrier
+
 #include "../Inputs/Check.cuh"
 #include <cooperative_groups.h>
 #include <cuda/ptx>
@@ -84,6 +90,25 @@ __global__ void __cluster_dims__(Blocks) multicast(const int *From, int *Out) {
   Cluster.sync();
 }
 
+/// An mbarrier of the cluster's scope orders global memory too. Each block has
+/// the other's word in its cache before that is written.
+__global__ void __cluster_dims__(2) handOver(int *Words, int *Out) {
+  __shared__ uint64_t Written;
+  cg::cluster_group Cluster = cg::this_cluster();
+  ptx::mbarrier_init(&Written, 1);
+  Cluster.sync();
+  int *Other = Words + 64 * (blockIdx.x ^ 1) + threadIdx.x, Before = Other[1];
+  Words[64 * blockIdx.x] = 5 + blockIdx.x + Before;
+  ptx::mbarrier_arrive(
+      ptx::sem_release, ptx::scope_cluster, ptx::space_cluster,
+      Cluster.map_shared_rank(&Written, Cluster.block_rank() ^ 1));
+  while (!ptx::mbarrier_try_wait_parity(ptx::sem_acquire, ptx::scope_cluster,
+                                        &Written, 0))
+    ;
+  Out[blockIdx.x] = *Other;
+  Cluster.sync();
+}
+
 template <typename T>
 cudaError_t launch(void (*Kernel)(T *), dim3 Grid, dim3 Cluster, T *Out) {
   cudaLaunchAttribute Shape = {cudaLaunchAttributeClusterDimension};
@@ -134,6 +159,14 @@ int main() {
   for (int I = 0; I < 30; ++I)
     expect("multicast", I, Out[I],
            I % 5 < 4 ? 100 + I / 15 * 4 + I % 5 : I / 15 * 3 + (I / 5 + 2) % 3);
+
+  int *Words;
+  CUDA(cudaMalloc(&Words, 4 * 256));
+  CUDA(cudaMemset(Words, 0, 4 * 256));
+  handOver<<<4, 1>>>(Words, Out);
+  finish();
+  for (int I = 0; I < 4; ++I)
+    expect("handed over", I, Out[I], 5 + (I ^ 1));
 
   multicast<3><<<4, Threads>>>(From, Out);
   EXPECT(cudaGetLastError(), cudaErrorInvalidClusterSize);

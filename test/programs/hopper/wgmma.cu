@@ -1,7 +1,8 @@
 // wgmma in every swizzle mode and orientation, with A in shared memory and in
 // registers, dense and sparse.
 // RUN: forge-cc -arch=sm_90a --extended-lambda %s -o %t
-// RUN: %{run-on} gfx942,gfx1100,gfx1201 %t
+// RUN: %{run-on} gfx942,gfx1100,gfx1201 %t 2>&1 | FileCheck %s
+// CHECK: wgmma was given a malformed descriptor
 
 #include "Inputs/Elements.cuh"
 
@@ -88,6 +89,7 @@ struct Case {
   int K;
   bool TransposesA = false, TransposesB = false;
   int Sign = 1, Selector = -1;
+  bool EndsWithFault = false;
 };
 
 template <typename Body>
@@ -140,6 +142,11 @@ void check(const char *Name, Body Multiply, Case Of) {
                16 * (Each == 2 ? nearestHalf(Want) : Want));
       }
   }
+  if (!Of.EndsWithFault)
+    return;
+  Given->OfB += 2 * OperandBytes / 16;
+  run<<<1, Threads>>>(Given, All, Multiply);
+  EXPECT(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
 }
 
 int main() {
@@ -158,6 +165,6 @@ int main() {
   check(WGMMA("sp.m64n24k32.f32.f16.f16", D12 SHARED "%19, 1, p, 1, 1, 0, 0"),
         {F32, F16, F16, 32, false, false, 1, 1});
   check(WGMMA("sp.m64n24k64.s32.s8.s8", D12 REGISTERS "%19, 0, p"),
-        {S32, S8, S8, 64, false, false, 1, 0});
+        {S32, S8, S8, 64, false, false, 1, 0, /*EndsWithFault=*/true});
   return verdict();
 }

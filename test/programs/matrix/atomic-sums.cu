@@ -11,13 +11,7 @@
 
 __global__ void addUp(const half *A, const half *B, float *C, float *Last,
                       int Step) {
-  Left X;
-  Right Y;
-  Sums D;
-  load_matrix_sync(X, A, 16);
-  load_matrix_sync(Y, B, 16);
-  fill_fragment(D, 0);
-  mma_sync(D, X, Y, D);
+  Sums D = multiplied(A, B);
   const int Lane = threadIdx.x % 32;
   float *Own = C + Lane / 4 * 16 + Lane % 4 * 2;
 #pragma unroll

@@ -41,6 +41,19 @@ __device__ void arrive(int Id, int Threads) {
   asm volatile("bar.arrive %0, %1;" ::"r"(Id), "r"(Threads) : "memory");
 }
 
+/// As in FlashAttention-3, the first warp lets itself start, and so counts
+/// twice.
+__global__ void takeTurns(int *Out) {
+  int Warp = threadIdx.x / 32;
+  if (Warp == 0)
+    arrive(1, 64);
+  for (int I = 0; I < Iterations && Warp < 2; ++I) {
+    sync(1 + Warp, 64);
+    Out[threadIdx.x % 32] = 2 * Out[threadIdx.x % 32] + Warp;
+    arrive(2 - Warp, 64);
+  }
+}
+
 /// Each team has a producer warp, a consumer warp and two barriers.
 __global__ void handOver(int *Out) {
   __shared__ int Slots[1024];
@@ -131,6 +144,14 @@ int main() {
     for (int T = 0; T < Threads; ++T)
       if (T % 4 != 3)
         expect("rotate", T, Out[T], (T + 36 * Iterations) % Threads);
+  }
+
+  for (int Threads : {64, 96}) {
+    int *Turns = allocate(32);
+    takeTurns<<<1, Threads>>>(Turns);
+    finish();
+    for (int T = 0; T < 32; ++T)
+      expect("turns", T, Turns[T], 0b01010101);
   }
 
   for (int TeamSize : {32, 96, 192}) {

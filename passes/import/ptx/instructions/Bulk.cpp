@@ -1,12 +1,12 @@
-// Hopper's bulk and tensor copies. The thread that starts one does it at once,
-// with the functions of HopperLibrary.hip, so the waits have nothing to wait
-// for.
+// Hopper's bulk and tensor copies become calls for expand-bulk-copies. One to
+// global memory is done when its call returns, so the waits for bulk groups
+// have nothing to wait for.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "dialects/Builtins.h"
 #include "passes/import/ptx/instructions/Table.h"
+#include "passes/kernel/BulkCopies.h"
 #include "passes/kernel/TensorMap.h"
-#include "passes/support/Traps.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;
@@ -29,17 +29,27 @@ static std::array<AddressSpace, 2> takeSpaces(Operation &Op) {
   return {Spaces[0], Spaces[1]};
 }
 
-static Value *takeUpdate(Operation &Op) {
+static Value *takeUpdate(Operation &Op, BulkUpdate Plain) {
   using enum BulkUpdate;
   constexpr Choice<BulkUpdate> Updates[] = {
       {"add", Add},       {"min", Min}, {"max", Max}, {"inc", Increment},
       {"dec", Decrement}, {"and", And}, {"or", Or},   {"xor", Xor}};
   bool Reduces = is_contained(Op.Source.Modifiers, "reduce");
-  return Op.B.getInt32(unsigned(Reduces ? Op.require(Updates) : Store));
+  return Op.B.getInt32(unsigned(Reduces ? Op.require(Updates) : Plain));
 }
 
-static Value *generic(Operation &Op, Value *Pointer) {
-  return Op.B.CreateAddrSpaceCast(Pointer, Op.B.getPtrTy(Generic));
+/// Returns the bytes.
+static Value *callCopy(IRBuilderBase &B, StringRef Name,
+                       ArrayRef<Value *> Operands) {
+  SmallVector<Value *> All = {/*Asks=*/B.getTrue(), /*Askers=*/B.getInt32(0)};
+  append_range(All, Operands);
+  return B.CreateTrunc(
+      callBuiltin(B, Builtin::Library, Name, B.getInt64Ty(), All),
+      B.getInt32Ty());
+}
+
+static void waitForCopies(IRBuilderBase &B) {
+  callBuiltin(B, Builtin::Library, CopyWaitName, B.getVoidTy(), B.getInt32(0));
 }
 
 /// Runs \p Copy, which returns its bytes, for each destination in shared
@@ -74,18 +84,28 @@ static void lowerBulkCopy(Operation &Op) {
   IRBuilder<> &B = Op.B;
   auto [ToSpace, FromSpace] = takeSpaces(Op);
   takeCachePolicy(Op);
-  Value *From = generic(Op, Op.readAddress(1, FromSpace)),
-        *Bytes = Op.read(2, U32), *Update = takeUpdate(Op),
+  BulkUpdate Plain = FromSpace == Global ? BulkUpdate::Load : BulkUpdate::Store;
+  Value *From = Op.readAddress(1, FromSpace), *Bytes = Op.read(2, U32),
+        *Update = takeUpdate(Op, Plain),
         *Element = B.getInt32(unsigned(takeElement(Op)));
-  auto Copy = [&](Value *To) {
-    callBuiltin(B, Builtin::Library, "bulkCopy", B.getVoidTy(),
-                {generic(Op, To), From, Bytes, Update, Element});
+  if (ToSpace == Global) {
+    Op.require("bulk_group");
+    callCopy(B, BulkCopyName,
+             {Op.readAddress(0, Global), From, Bytes, Update, Element});
+    return;
+  }
+  if (FromSpace == Global && is_contained(Op.Source.Modifiers, "reduce"))
+    return Op.refuse("cannot read global memory");
+  copyToShared(Op, 3, [&](Value *To) {
+    if (FromSpace == Global) {
+      callCopy(B, BulkCopyName, {From, To, Bytes, Update, Element});
+      waitForCopies(B);
+    } else {
+      callBuiltin(B, Builtin::Library, "copyInCluster", B.getVoidTy(),
+                  {To, From, Bytes, Update, Element});
+    }
     return Bytes;
-  };
-  if (ToSpace == Shared)
-    return copyToShared(Op, 3, Copy);
-  Op.require("bulk_group");
-  Copy(Op.readAddress(0, Global));
+  });
 }
 
 /// Of [map, {x, y}]: the map, the rank, and five coordinates.
@@ -116,14 +136,14 @@ static void lowerTensorCopy(Operation &Op) {
   Op.take("cta_group::1");
   SmallVector<Value *> Tensor = readTensor(Op, Loads);
   Tensor.push_back(Loads ? B.getInt32(unsigned(BulkUpdate::Load))
-                         : takeUpdate(Op));
+                         : takeUpdate(Op, BulkUpdate::Store));
   auto Copy = [&](Value *Box) -> Value * {
-    SmallVector<Value *> Arguments = Tensor;
+    SmallVector<Value *> Arguments = {/*Shape=*/B.getInt64(0)};
+    append_range(Arguments, Tensor);
     Arguments.push_back(Box);
-    Value *Bytes = callBuiltin(B, Builtin::Library, "tensorCopy",
-                               B.getInt32Ty(), Arguments);
-    Op.Registers.guard(B.CreateIsNull(Bytes),
-                       [&] { createTrap(B, TrapCause::TensorCopy); });
+    Value *Bytes = callCopy(B, TensorCopyName, Arguments);
+    if (Loads)
+      waitForCopies(B);
     return Bytes;
   };
   if (Loads)
@@ -192,17 +212,17 @@ static void lowerPublish(Operation &Op) {
 constexpr StringLiteral SeeBulkCopies = "See [Hopper](hopper.md).";
 
 constexpr Opcode Rows[] = {
-    {"cp.async.bulk", NoType, lowerBulkCopy, SeeBulkCopies},
-    {"cp.reduce.async.bulk", NoType, lowerBulkCopy, SeeBulkCopies},
-    {"cp.async.bulk.tensor", NoType, lowerTensorCopy, "Tiled mode only."},
-    {"cp.reduce.async.bulk.tensor", NoType, lowerTensorCopy,
-     "Tiled mode only."},
+    {"cp.async.bulk", NoType, lowerBulkCopy, SeeBulkCopies, Sm90},
+    {"cp.reduce.async.bulk", NoType, lowerBulkCopy, SeeBulkCopies, Sm90},
+    {"cp.async.bulk.tensor", NoType, lowerTensorCopy, "Tiled mode only.", Sm90},
+    {"cp.reduce.async.bulk.tensor", NoType, lowerTensorCopy, "Tiled mode only.",
+     Sm90},
     {"cp.async.bulk.prefetch", NoType, lowerPrefetch,
-     "A cache hint, which has no effect."},
-    {"cp.async.bulk.commit_group", NoType, [](Operation &) {}},
-    {"cp.async.bulk.wait_group", NoType, lowerWaitGroup},
+     "A cache hint, which has no effect.", Sm90},
+    {"cp.async.bulk.commit_group", NoType, [](Operation &) {}, "", Sm90},
+    {"cp.async.bulk.wait_group", NoType, lowerWaitGroup, "", Sm90},
     {"tensormap.replace", NoType, lowerReplace,
-     "The address, sizes and strides only."},
-    {"tensormap.cp_fenceproxy", NoType, lowerPublish},
+     "The address, sizes and strides only.", Sm90},
+    {"tensormap.cp_fenceproxy", NoType, lowerPublish, "", Sm90},
 };
 const Opcodes ptx::BulkOpcodes = Rows;

@@ -69,7 +69,7 @@ static void lowerGetRank(Operation &Op) {
   Op.write(rankOf(Op, Op.readPointer(Op.operand(1), takeSpace(Op))));
 }
 
-/// For lower-cluster-barriers, which gives each the strongest order.
+/// For lower-clusters, which gives each the strongest order.
 template <Intrinsic::ID ID>
 static void lowerBarrier(Operation &Op) {
   Op.takeAny({"release", "relaxed", "acquire"});
@@ -106,13 +106,15 @@ static void lowerQueryCancel(Operation &Op) {
 }
 
 constexpr Opcode Rows[] = {
-    {"mapa", U32 | U64, lowerMap},
-    {"clusterlaunchcontrol.try_cancel", B128, lowerTryCancel, "Never cancels."},
-    {"clusterlaunchcontrol.query_cancel", Pred | B32, lowerQueryCancel},
-    {"getctarank", U32 | U64, lowerGetRank},
+    {"mapa", U32 | U64, lowerMap, "", Sm90},
+    {"clusterlaunchcontrol.try_cancel", B128, lowerTryCancel, "Never cancels.",
+     Sm90},
+    {"clusterlaunchcontrol.query_cancel", Pred | B32, lowerQueryCancel, "",
+     Sm90},
+    {"getctarank", U32 | U64, lowerGetRank, "", Sm90},
     {"barrier.cluster.arrive", NoType,
-     lowerBarrier<Intrinsic::nvvm_barrier_cluster_arrive>},
+     lowerBarrier<Intrinsic::nvvm_barrier_cluster_arrive>, "", Sm90},
     {"barrier.cluster.wait", NoType,
-     lowerBarrier<Intrinsic::nvvm_barrier_cluster_wait>},
+     lowerBarrier<Intrinsic::nvvm_barrier_cluster_wait>, "", Sm90},
 };
 const Opcodes ptx::ClusterOpcodes = Rows;

@@ -45,16 +45,6 @@ static SmallVector<StringRef> selectingModifiers(const Opcode &Row) {
   return Modifiers;
 }
 
-/// Headers for earlier GPUs look inside an mbarrier, and know no clusters.
-static bool isHoppers(const Opcode *Row) {
-  return Row->Name.ends_with("_tx") || Row->Name == "st.async" ||
-         Row->Name == "red.async" ||
-         any_of(ArrayRef<Opcodes>{WgmmaOpcodes, BulkOpcodes, ClusterOpcodes},
-                [&](Opcodes Family) {
-                  return is_contained(make_pointer_range(Family), Row);
-                });
-}
-
 void ptx::lowerInstruction(Operation &Op) {
   ArrayRef<StringRef> Modifiers = Op.Source.Modifiers;
   if (any_of(Modifiers, needsNewerGpu))
@@ -74,7 +64,8 @@ void ptx::lowerInstruction(Operation &Op) {
     }
     if (!Row->Lower)
       return Op.refuse("is not supported: " + Row->Note);
-    if (isHoppers(Row) && getCapability(Op.function()).value_or(90) < 90)
+    if (Row->Capability &&
+        getCapability(Op.function()).value_or(Sm90) < Row->Capability)
       return Op.refuse("needs sm_90; build with -arch=sm_90a");
     for (StringRef Modifier : Selecting)
       Op.take(Modifier);

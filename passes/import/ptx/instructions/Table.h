@@ -19,7 +19,12 @@ struct Opcode {
   void (*Lower)(Operation &);
   /// For the support table; of a refused instruction, the reason.
   llvm::StringLiteral Note = "";
+  /// The least compute capability that may use it. Headers for earlier GPUs
+  /// look inside an mbarrier, and know no clusters.
+  unsigned Capability = 0;
 };
+
+constexpr unsigned Sm90 = 90;
 
 using Opcodes = llvm::ArrayRef<Opcode>;
 extern const Opcodes IntegerOpcodes, BitOpcodes, FloatOpcodes,

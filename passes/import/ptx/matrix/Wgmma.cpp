@@ -11,6 +11,9 @@ using namespace llvm;
 using namespace forge;
 using namespace forge::ptx;
 
+/// No swizzle repeats later.
+constexpr uint32_t PatternBytes = 1024;
+
 namespace {
 
 /// A matrix in shared memory, made of tiles of eight rows of 16 bytes. The rows
@@ -19,16 +22,22 @@ class Descriptor {
 public:
   Descriptor(IRBuilderBase &B, Value *Bits, bool Transposed);
 
-  /// The address of that row of a tile. \p Outer counts tiles along M or N.
-  Value *rowAddress(Value *Outer, Value *AlongK, Value *Row) const;
-  /// The same for 16 more rows of the matrix, so many \p Times.
+  /// The address of that row of a tile. \p Outer, and then twice \p Pairs,
+  /// count tiles along M or N. Unless \p Pairs is 0, \p Outer is 0 or 1.
   Value *rowAddress(Value *Outer, Value *AlongK, Value *Row,
-                    unsigned Times) const;
+                    unsigned Pairs = 0) const;
+
+  /// Has expand-wgmma trap if a matrix of so many tiles lies beyond the block's
+  /// shared memory.
+  void check(unsigned Outer, unsigned AlongK) const;
 
 private:
+  /// From the start, before the swizzle.
+  Value *tileOffset(Value *Outer, Value *AlongK) const;
+
   IRBuilderBase &B;
   bool Transposed;
-  Value *Start, *Leading, *Stride, *Phase, *IsSwizzled;
+  Value *Start, *Leading, *Stride, *Phase, *IsSwizzled, *Mask;
   /// The log2 of the tiles that lie side by side in the swizzle's span.
   Value *Span;
 };
@@ -48,10 +57,10 @@ Descriptor::Descriptor(IRBuilderBase &B, Value *Bits, bool Transposed)
   // The modes are none, 128 bytes, 64 and 32.
   Span = B.CreateAnd(B.CreateNeg(Field(62, 2)), 3);
   IsSwizzled = B.CreateIsNotNull(Span);
+  Mask = B.CreateNot(B.CreateShl(B.getInt32(-1), Span));
 }
 
-Value *Descriptor::rowAddress(Value *Outer, Value *AlongK, Value *Row) const {
-  Value *Mask = B.CreateNot(B.CreateShl(B.getInt32(-1), Span));
+Value *Descriptor::tileOffset(Value *Outer, Value *AlongK) const {
   Value *Tile =
       B.CreateAdd(B.CreateMul(Outer, Stride), B.CreateMul(AlongK, Leading));
   Value *Swizzled =
@@ -61,26 +70,48 @@ Value *Descriptor::rowAddress(Value *Outer, Value *AlongK, Value *Row) const {
                             B.CreateMul(B.CreateLShr(Outer, Span), Leading)),
                 B.CreateMul(AlongK, Stride))
           : B.CreateAdd(B.CreateMul(Outer, Stride), B.CreateShl(AlongK, 4));
-  Value *Address =
-      B.CreateAdd(B.CreateAdd(B.CreateSelect(IsSwizzled, Swizzled, Tile),
-                              B.CreateShl(B.CreateShl(Row, 4), Span)),
-                  Start);
-  Value *Line = B.CreateSub(B.CreateLShr(Address, 7), Phase);
-  return B.CreateXor(Address, B.CreateShl(B.CreateAnd(Line, Mask), 4));
+  return B.CreateSelect(IsSwizzled, Swizzled, Tile);
 }
 
+/// Whole patterns stay out of the swizzle. So where only they change, from tile
+/// to tile and from stage to stage, a lane computes its part once.
 Value *Descriptor::rowAddress(Value *Outer, Value *AlongK, Value *Row,
-                              unsigned Times) const {
-  Value *Anew =
-      rowAddress(B.CreateAdd(Outer, B.getInt32(2 * Times)), AlongK, Row);
-  if (Transposed)
-    return Anew;
-  // A step of whole patterns keeps the swizzle, and so costs no instruction.
-  Value *Step = B.CreateMul(Stride, B.getInt32(2 * Times));
-  Value *Pattern = B.CreateShl(B.getInt32(128), Span);
-  return B.CreateSelect(B.CreateIsNull(B.CreateURem(Step, Pattern)),
-                        B.CreateAdd(rowAddress(Outer, AlongK, Row), Step),
-                        Anew);
+                              unsigned Pairs) const {
+  Value *Step = tileOffset(B.getInt32(2 * Pairs), B.getInt32(0));
+  auto SumOf = [&](uint32_t Bits) {
+    return B.CreateAdd(B.CreateAnd(Start, Bits), B.CreateAnd(Step, Bits));
+  };
+  Value *Own = B.CreateAdd(B.CreateAdd(tileOffset(Outer, AlongK),
+                                       B.CreateShl(B.CreateShl(Row, 4), Span)),
+                           SumOf(PatternBytes - 1));
+  Value *Line = B.CreateSub(B.CreateLShr(Own, 7), Phase);
+  Own = B.CreateXor(Own, B.CreateShl(B.CreateAnd(Line, Mask), 4));
+  return B.CreateAdd(B.CreateAdd(B.CreateAnd(Start, -PatternBytes), Own),
+                     B.CreateAnd(Step, -PatternBytes));
+}
+
+/// By whole patterns, so that the steps along K share one comparison.
+void Descriptor::check(unsigned Outer, unsigned AlongK) const {
+  Value *Last =
+      B.CreateAdd(tileOffset(B.getInt32(Outer - 1), B.getInt32(AlongK - 1)),
+                  B.CreateAnd(Start, PatternBytes - 1));
+  Last = B.CreateAdd(B.CreateAnd(Start, -PatternBytes),
+                     B.CreateAnd(Last, -PatternBytes));
+  Value *End =
+      callBuiltin(B, Builtin::OwnRegister, "total_smem_size", B.getInt32Ty());
+  callBuiltin(B, Builtin::SyncWarpgroup, ".check", B.getVoidTy(),
+              B.CreateICmpUGE(Last, End));
+}
+
+/// With no static array before it, the dynamic one starts a pattern. Saying so
+/// gives the descriptors constant low bits.
+static void alignDynamicArray(Module &M) {
+  auto Arrays = make_filter_range(M.globals(), [](GlobalVariable &G) {
+    return G.getAddressSpace() == Shared;
+  });
+  if (hasSingleElement(Arrays) && Arrays.begin()->isDeclaration())
+    Arrays.begin()->setAlignment(
+        std::max(Align(PatternBytes), Arrays.begin()->getAlign().valueOrOne()));
 }
 
 /// Whether the operand is -1 rather than 1.
@@ -105,6 +136,7 @@ static void lowerMma(Operation &Op) {
   if (M != 64 || N % 8 || N > 256 || K * Bits != 8 * StepBytes * Steps)
     return Op.refuse("has no such shape with those types");
 
+  alignDynamicArray(*Op.function().getParent());
   bool InRegisters = Op.operand(1).Kind == Operand::Vector;
   unsigned Next = IsSparse ? 5 : 3;
   Value *Accumulates = Op.read(Next++, Pred);
@@ -128,10 +160,11 @@ static void lowerMma(Operation &Op) {
   } else {
     Value *InGroup = B.CreateAnd(
         B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_warpid, {}), 3);
+    Descriptor OfA(B, Op.read(1, B64), TransposesA);
+    OfA.check(M / 8, 2);
     A = Warp.loadTiles(
-        Descriptor(B, Op.read(1, B64), TransposesA)
-            .rowAddress(B.CreateOr(B.CreateShl(InGroup, 1), Low), High, Row),
-        4, TransposesA);
+        OfA.rowAddress(B.CreateOr(B.CreateShl(InGroup, 1), Low), High, Row), 4,
+        TransposesA);
   }
   if (Negates)
     for (Value *&Word : A)
@@ -141,6 +174,7 @@ static void lowerMma(Operation &Op) {
     Metadata.push_back(Warp.readMetadata(3, Bits, Steps));
 
   Descriptor OfB(B, Op.read(2, B64), TransposesB);
+  OfB.check(N / 8, 2 * Steps);
   unsigned Each = Warp.bitsOf(Types.D) / 8;
   Words D = Warp.read(0, N / 8 * Each);
   SmallVector<Words, 2> Loaded(Steps);
@@ -168,17 +202,23 @@ static void lowerMarker(Operation &Op) {
   Op.require("aligned");
 }
 
-/// Programs let one thread announce that its warpgroup has read the operands.
+// These two are for expand-wgmma.
+
+static void lowerCommit(Operation &Op) {
+  lowerMarker(Op);
+  callBuiltin(Op.B, Builtin::SyncWarpgroup, ".commit", Op.B.getVoidTy());
+}
+
 static void lowerWait(Operation &Op) {
   lowerMarker(Op);
-  Op.readConstant(0, INT32_MAX);
-  callBuiltin(Op.B, Builtin::SyncWarpgroup, "", Op.B.getVoidTy());
+  callBuiltin(Op.B, Builtin::SyncWarpgroup, ".wait", Op.B.getVoidTy(),
+              Op.B.getInt32(Op.readConstant(0, INT32_MAX)));
 }
 
 constexpr Opcode Rows[] = {
-    {"wgmma.mma_async", NoType, lowerMma, SeeMatrixTable},
-    {"wgmma.fence", NoType, lowerMarker},
-    {"wgmma.commit_group", NoType, lowerMarker},
-    {"wgmma.wait_group", NoType, lowerWait},
+    {"wgmma.mma_async", NoType, lowerMma, SeeMatrixTable, Sm90},
+    {"wgmma.fence", NoType, lowerMarker, "", Sm90},
+    {"wgmma.commit_group", NoType, lowerCommit, "", Sm90},
+    {"wgmma.wait_group", NoType, lowerWait, "", Sm90},
 };
 const Opcodes ptx::WgmmaOpcodes = Rows;
