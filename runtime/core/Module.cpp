@@ -102,8 +102,8 @@ struct Module::State {
   }
 
   Expected<LoadedKernel &> load(const KernelSignature &Kernel,
-                                Specialization Block, size_t DynamicBytes,
-                                Mode Wanted = {},
+                                const Specialization &Block,
+                                size_t DynamicBytes, Mode Wanted = {},
                                 Sizing How = Sizing::IfFewSizes) {
     // A size beyond CUDA's limit is refused at the launch.
     unsigned Size = DynamicBytes <= MaxSharedBytes ? DynamicBytes : 0;

@@ -108,7 +108,7 @@ struct Variants {
   }
 
   std::pair<const Specialization, Variant> &
-  find(Specialization Wanted, unsigned DynamicBytes, Sizing How) {
+  find(const Specialization &Wanted, unsigned DynamicBytes, Sizing How) {
     constexpr unsigned MaxSizes = 2;
     Specialization Sized = Wanted, Largest = Wanted;
     Sized.DynamicBytes = DynamicBytes;
