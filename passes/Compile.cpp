@@ -20,7 +20,7 @@ struct Gamble {
   StringLiteral Step, Remark;
   /// Asked just before the step, of the IR in the form that the step takes.
   bool (*WouldApply)(KernelIR &);
-  /// Losing it costs less than wave64 does.
+  /// Losing it costs less than wave64 does on RDNA 3.
   bool IsSmall = false;
 };
 
@@ -109,7 +109,8 @@ static LogicalResult compileWithGambles(ArrayRef<Step> Steps, KernelIR &Kernel,
       Checkpoints.pop_back();
     if (!spillsOf(Code) || Checkpoints.empty() ||
         (HasAlternative() &&
-         (spillsOf(Code) > FewSpills || !Checkpoints.back().Taken->IsSmall))) {
+         (spillsOf(Code) > FewSpills || !Checkpoints.back().Taken->IsSmall ||
+          getConfig(*Kernel.asLLVM()).Gpu->Generation == RDNA4))) {
       for (const Gamble *G : Lost)
         Log.add(Severity::Remark, G->Remark + ", for lack of registers: " +
                                       G->Step + " is skipped");

@@ -116,6 +116,34 @@ static void shortenHalfSums(Function &F) {
   }
 }
 
+/// Two v_fma_mix are shorter than two conversions and a packed FMA.
+static void shortenMixedFmas(Function &F) {
+  auto IsWidenedHalf = [](Value *V) {
+    Value *Half = nullptr;
+    return match(V, m_OneUse(m_FPExt(m_Value(Half)))) &&
+           Half->getType()->getScalarType()->isHalfTy();
+  };
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (!I.getType()->isVectorTy() ||
+        !I.getType()->getScalarType()->isFloatTy() ||
+        !match(&I, m_Intrinsic<Intrinsic::fma>()) ||
+        none_of(I.operand_values(), IsWidenedHalf))
+      continue;
+    IRBuilder<> B(&I);
+    replaceByElements(I, [&](function_ref<Value *(Value *)> ElementOf) {
+      auto Operand = [&](unsigned Index) {
+        Value *V = I.getOperand(Index);
+        return IsWidenedHalf(V)
+                   ? B.CreateFPExt(ElementOf(cast<User>(V)->getOperand(0)),
+                                   B.getFloatTy())
+                   : ElementOf(V);
+      };
+      Value *Operands[] = {Operand(0), Operand(1), Operand(2)};
+      return B.CreateFMA(Operands[0], Operands[1], Operands[2]);
+    });
+  }
+}
+
 /// Where there is no v_cvt_pk_f16_f32, rounding two floats into one register
 /// takes two conversions and a v_pack. Two v_fma_mix of x * 1 - 0 do the same.
 static void shortenHalfPairs(Function &F) {
@@ -139,8 +167,8 @@ static void shortenHalfPairs(Function &F) {
     IRBuilder<> B(&I);
     if (!One) {
       One = inRegister(F, ConstantFP::get(B.getFloatTy(), 1), 's');
-      MinusZero =
-          inRegister(F, ConstantFP::getNegativeZero(B.getFloatTy()), 'v');
+      MinusZero = inRegister(F, ConstantFP::getNegativeZero(B.getFloatTy()),
+                             Config.Gpu->isRdna() ? 's' : 'v');
     }
     replaceByElements(I, [&](function_ref<Value *(Value *)> ElementOf) {
       return B.CreateFPTrunc(B.CreateFMA(ElementOf(Float), One, MinusZero),
@@ -214,6 +242,7 @@ void forge::shortenSequences(Module &M) {
           break;
         }
     shortenHalfSums(F);
+    shortenMixedFmas(F);
     shortenHalfPairs(F);
     shortenMasks(F);
   }

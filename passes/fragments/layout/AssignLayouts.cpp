@@ -66,10 +66,7 @@ private:
 static Value fragmentOf(MmaOp Mma, Matrix X) { return operandOf(Mma, X).get(); }
 
 uint64_t Assigner::weightOf(Operation *Op) const {
-  // A loop over K is longer than most.
-  constexpr unsigned LongerBy = 4;
-  uint64_t Frequency = Flow.frequency(Op->getBlock());
-  return Frequency > 1 ? LongerBy * Frequency : 1;
+  return Flow.frequency(Op->getBlock());
 }
 
 void Assigner::tieFragments() {
