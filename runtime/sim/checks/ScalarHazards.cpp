@@ -27,8 +27,7 @@ ScalarEffects::ScalarEffects(const Footprint &Touches, uint32_t FirstWord,
     return;
   ScalarSet Masks;
   for (const RegisterUse &Use : Touches.Uses)
-    for (unsigned Place = Use.First; Place < Use.end() && Place < Vcc + 2;
-         ++Place) {
+    for (unsigned Place = Use.First; Place < Use.end() && Place < M0; ++Place) {
       Reads[Place] = Reads[Place] || Use.How & tag::Read;
       Writes[Place] = Writes[Place] || Use.How & tag::Written;
       Masks[Place] = Masks[Place] || Use.How & tag::LaneMask;

@@ -19,7 +19,8 @@ struct Chip;
 struct Footprint;
 struct Wave;
 
-/// The numbered registers and VCC, by their places in Wave::Scalars.
+/// The numbered registers, VCC and the trap temporaries, by their places in
+/// Wave::Scalars.
 using ScalarSet = std::bitset<128>;
 
 /// What one instruction does to a wave's ScalarHazards.
