@@ -71,7 +71,7 @@ def WidenAccumulators : MatrixPass<"widen-accumulators"> {
 def RotateMmas : MatrixPass<"rotate-mmas"> {
   let summary = "Put off a loop's last MMAs until the next iteration";
   let description = [{
-    On CDNA they then run while the wave waits for the barrier and for its first
+    On CDNA 1 to 3 they then run while the wave waits for the barrier and for its first
     operands. The first iteration multiplies zeros.
 
         ^loop(%c):                  =>  ^loop(%c0, %a0, %b0):

@@ -166,8 +166,9 @@ struct RotateMmas : forge::impl::RotateMmasBase<RotateMmas> {
   void runOnOperation() override {
     constexpr unsigned IdleCycles = 128;
     KernelConfig Config = getConfig(getOperation());
-    // RDNA lacks the registers, and has more waves.
-    if (Config.Gpu->isRdna() || Config.Mapping != WaveMapping::Wide)
+    // RDNA lacks the registers, and CDNA 4 has the LDS for more waves.
+    if (!(Config.Gpu->Generation & (CDNA1 | CDNA2 | CDNA3)) ||
+        Config.Mapping != WaveMapping::Wide)
       return markAllAnalysesPreserved();
     for (LLVM::LLVMFuncOp Function : matrixFunctions(getOperation())) {
       ControlFlow Flow(Function);
