@@ -267,6 +267,8 @@ static void decodeRow(Statement &S, Instruction &Decoded, const ScalarOp &Op) {
   Operand To =
       Op.Shape == Compares ? Operand::scalar(Scc) : S.takeScalarDestination();
   Operand In[2] = {Op.Shape == InPlace ? To : S.takeOperand()};
+  if (Op.Shape == InPlace)
+    S.addUse(To, tag::Read | tag::Value);
   if (Op.Shape == SavesExec || Op.Shape == CopiesExec) {
     In[1] = Operand::scalar(Exec);
     S.Kind |= tag::SetsExec;
