@@ -199,8 +199,9 @@ static bool gains(LLVM::LLVMFuncOp Function, const KernelConfig &Config) {
       llvm::any_of(Function.getOps<MmaOp>(), [&](MmaOp Mma) {
         return !runsOnMatrixCores(specOf(Mma), Config) ||
                (Mma.getC().getDefiningOp<MmaOp>() &&
-                (LoadsWiden ? gainsFromWiderK
-                            : underfillsInstruction)(specOf(Mma), Config));
+                (LoadsWiden && Mma.isPlain()
+                     ? gainsFromWiderK
+                     : underfillsInstruction)(specOf(Mma), Config));
       }))
     return true;
   emitRemark(Function.getLoc(), "operands are loaded where the kernel loads "

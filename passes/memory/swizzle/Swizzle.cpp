@@ -10,9 +10,12 @@ using namespace forge;
 
 /// What a swizzle costs where it cannot leave the loop: a shift, a mask and a
 /// XOR for each distance, between two additions. A compute unit does one wave64
-/// instruction in an LDS cycle, or two of wave32.
+/// instruction in an LDS cycle, or two of wave32. CDNA's count double, since
+/// its few waves hide a conflict more easily than four cycles of their own.
 static unsigned cyclesInLoop(const Target &Gpu, unsigned Distances) {
-  return Distances ? divideCeil((3 * Distances + 2) * Gpu.WaveSize, 64) : 0;
+  unsigned Instructions = Distances ? 3 * Distances + 2 : 0;
+  return Gpu.isRdna() ? divideCeil(Instructions * Gpu.WaveSize, 64)
+                      : 2 * Instructions;
 }
 
 static LdsCost costOf(const Target &Gpu, const AccessSample &Sample,
