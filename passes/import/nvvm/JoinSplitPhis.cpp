@@ -74,8 +74,10 @@ static bool join(ArrayRef<Part> Parts, Wholes Sources) {
   auto *Whole = cast<IntegerType>(
       (*find_if(Sources, [](Value *V) { return V; }))->getType());
   for (auto [Source, From] : zip_equal(Sources, First.blocks()))
-    if (!Source && !(Source = wholeConstant(Parts, From, Whole)))
-      return false;
+    if (!Source)
+      Source = wholeConstant(Parts, From, Whole);
+  if (is_contained(Sources, nullptr))
+    return false;
   PHINode *Joined = IRBuilder<>(&First).CreatePHI(Whole, Sources.size());
   for (auto [Source, From] : zip_equal(Sources, First.blocks()))
     Joined->addIncoming(Source, From);
