@@ -64,6 +64,8 @@ static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
   AddAfter("post-RA-hazard-rec", createFixMissedHazards());
   if (Gpu.Generation == RDNA3 && Gpu.WaveSize == 64)
     AddAfter("post-RA-hazard-rec", createWaitAfterMaskWrites());
+  if (Gpu.Generation == RDNA4 && Gpu.WaveSize == 32)
+    AddAfter("post-RA-hazard-rec", createWaitAroundVccHalves());
   AddAfter("post-RA-hazard-rec", createMeasureSpillShare());
   // It would move a prefetch down to its use, and an MMA past its wait.
   Config->disablePass(&MachineSinkingLegacyID);

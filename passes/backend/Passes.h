@@ -46,6 +46,7 @@ llvm::Pass *createKeepFenceWaits();
 llvm::Pass *createFixMissedHazards();
 llvm::Pass *createSeparateMasksFromOperands();
 llvm::Pass *createWaitAfterMaskWrites();
+llvm::Pass *createWaitAroundVccHalves();
 
 } // namespace forge
 

@@ -12,6 +12,7 @@
 
 #include "passes/backend/Passes.h"
 #include "passes/backend/llvm-fixes/MachinePass.h"
+#include "passes/backend/llvm-fixes/WaitForAlu.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 
@@ -71,42 +72,18 @@ namespace {
 class MaskWriteWaits {
 public:
   explicit MaskWriteWaits(MachineFunction &F)
-      : F(F), Opcodes(*F.getSubtarget().getInstrInfo()),
-        Info(*F.getSubtarget().getRegisterInfo()),
+      : F(F), Info(*F.getSubtarget().getRegisterInfo()),
         AtEntry(F.getNumBlockIDs(), BitVector(Info.getNumRegUnits())) {}
 
   void run();
 
 private:
-  /// Operands of s_waitcnt_depctr, each with one field of 0.
-  enum : int64_t { SaSdst = 0xfffe, VaVcc = 0xfffd, VaSdst = 0xf1ff };
-
   BitVector walk(MachineBasicBlock &Block, bool AddsWaits);
-  void waitBefore(MachineBasicBlock &Block,
-                  MachineBasicBlock::instr_iterator Next, int64_t Fields);
 
   MachineFunction &F;
-  const TargetInstrInfo &Opcodes;
   const TargetRegisterInfo &Info;
   SmallVector<BitVector> AtEntry;
 };
-
-void MaskWriteWaits::waitBefore(MachineBasicBlock &Block,
-                                MachineBasicBlock::instr_iterator Next,
-                                int64_t Fields) {
-  static const unsigned Wait =
-      *find_if(seq(Opcodes.getNumOpcodes()), [&](unsigned Opcode) {
-        return Opcodes.getName(Opcode) == "S_WAITCNT_DEPCTR";
-      });
-  if (Next != Block.instr_end() && Next->getOpcode() == Wait)
-    return Next->getOperand(0).setImm(Next->getOperand(0).getImm() & Fields);
-  BuildMI(Block, Next, DebugLoc(), Opcodes.get(Wait)).addImm(Fields);
-  // What is bundled behind s_getpc counts the bytes from there.
-  for (; Next != Block.instr_end() && Next->isBundledWithPred(); ++Next)
-    for (MachineOperand &Operand : Next->operands())
-      if (Operand.isGlobal())
-        Operand.setOffset(Operand.getOffset() + 4);
-}
 
 BitVector MaskWriteWaits::walk(MachineBasicBlock &Block, bool AddsWaits) {
   BitVector Masks = AtEntry[Block.getNumber()];
@@ -130,7 +107,7 @@ BitVector MaskWriteWaits::walk(MachineBasicBlock &Block, bool AddsWaits) {
         Masks.reset(Unit);
       }
       if (AddsWaits && WasMask && !I.mayLoad())
-        waitBefore(Block, std::next(I.getIterator()),
+        waitForAlu(Block, std::next(I.getIterator()),
                    !IsVector       ? SaSdst
                    : isVcc(Result) ? VaVcc
                                    : VaSdst);
