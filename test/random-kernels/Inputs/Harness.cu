@@ -7,6 +7,7 @@
 #include "Threads.h"
 #include <cstdio>
 #include <cstring>
+#include <cuda.h>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct Memory {
   unsigned In[InputWords], OfWarp[1024];
   float Reals[RealCount];
   unsigned short Small[SmallCount];
+  Maps Encoded;
 };
 
 static void fill(Memory &M, unsigned State) {
@@ -40,6 +42,34 @@ static void fill(Memory &M, unsigned State) {
 
 using Words = std::vector<unsigned>;
 
+static Maps modelMaps(const Launch &How, const unsigned *In,
+                      unsigned *Scratch) {
+  Maps All = {};
+  for (unsigned I = 0; I < MapCount; ++I) {
+    const Tensor &T = How.Tensors[I];
+    All.Of[I] = {&T, (char *)((I + 1 < MapCount ? In : Scratch) + T.FirstWord)};
+  }
+  return All;
+}
+
+/// Turns the model's map into the GPU's.
+static CUresult encode(Map &Either) {
+  const Tensor &T = *Either.Shape;
+  if (!T.Rank)
+    return CUDA_SUCCESS;
+  std::vector<cuuint64_t> Sizes(T.Sizes, std::end(T.Sizes)),
+      Strides(T.Strides, std::end(T.Strides));
+  constexpr CUtensorMapDataType Types[] = {
+      CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_FLOAT16,
+      CU_TENSOR_MAP_DATA_TYPE_UINT32, CU_TENSOR_MAP_DATA_TYPE_UINT64};
+  return cuTensorMapEncodeTiled(
+      reinterpret_cast<CUtensorMap *>(&Either),
+      Types[__builtin_ctz(T.ElementBytes)], T.Rank, Either.Start, Sizes.data(),
+      Strides.data(), T.Box, T.Steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+      CUtensorMapSwizzle(__builtin_ffs(T.Swizzle / 32)),
+      CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+}
+
 /// Empty if the kernel has a race or a deadlock, which is the generator's
 /// fault.
 static Words modelResults(const Launch &How, const Memory &M) {
@@ -47,17 +77,17 @@ static Words modelResults(const Launch &How, const Memory &M) {
   for (bool Descending : {false, true}) {
     Words &Got = Results[Descending];
     Got.resize(How.ScratchWords + How.OutWords);
+    Maps All = modelMaps(How, M.In, Got.data());
     if (!runOnModel(How, Descending, [&] {
           How.Kernel(M.In, M.Reals, M.Small, M.OfWarp, Got.data(),
-                     Got.data() + How.ScratchWords, 2);
+                     Got.data() + How.ScratchWords, 2, All, &All);
         }))
       return {};
   }
   return Results[0] == Results[1] ? Results[0] : Words();
 }
 
-static std::string judge(const Launch &How, const Memory &M,
-                         const Words &Want) {
+static std::string judge(const Launch &How, Memory &M, const Words &Want) {
   if (Want.empty())
     return "invalid";
   Words Got(Want.size());
@@ -66,13 +96,17 @@ static std::string judge(const Launch &How, const Memory &M,
   unsigned *Results = nullptr;
   cudaMalloc(&Inputs, sizeof(M));
   cudaMalloc(&Results, Bytes);
+  M.Encoded = modelMaps(How, Inputs->In, Results);
+  for (Map &Each : M.Encoded.Of)
+    if (encode(Each))
+      return "refused a tensor map";
   cudaMemcpy(Inputs, &M, sizeof(M), cudaMemcpyHostToDevice);
   cudaMemset(Results, 0, Bytes);
   cudaFuncSetAttribute(How.Kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                        How.DynamicBytes);
   How.Kernel<<<Blocks, dim3(How.X, How.Y, How.Z), How.DynamicBytes>>>(
       Inputs->In, Inputs->Reals, Inputs->Small, Inputs->OfWarp, Results,
-      Results + How.ScratchWords, 2);
+      Results + How.ScratchWords, 2, M.Encoded, &Inputs->Encoded);
   cudaError_t Launched = cudaGetLastError();
   cudaError_t Ran =
       cudaMemcpy(Got.data(), Results, Bytes, cudaMemcpyDeviceToHost);

@@ -6,11 +6,15 @@
 
 #define __global__
 #define __device__
-#define __shared__ static
+#define __grid_constant__
+// Each block has a host thread.
+#define __shared__ static thread_local
 #define __align__(Bytes) __attribute__((aligned(Bytes)))
-#define DYNAMIC_SHARED(Name) __align__(32) static unsigned Name[28672]
+#define DYNAMIC_SHARED(Name) unsigned *Name = DynamicWords
 
 namespace model {
+
+__align__(32) inline thread_local unsigned DynamicWords[28672];
 
 inline const Index &threadIdx = ThreadIndex, &blockIdx = BlockIndex,
                    &blockDim = BlockShape;

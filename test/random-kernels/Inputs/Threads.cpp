@@ -1,44 +1,63 @@
 #include "Threads.h"
+#include <algorithm>
+#include <condition_variable>
+#include <thread>
 
 void Block::start() {
   Current->Body();
   Current->thread().Exited = Current->Progressed = true;
 }
 
-bool Block::run(std::function<void()> Kernel, bool Descending) {
+void Block::begin(std::function<void()> Kernel) {
   constexpr size_t StackBytes = 1 << 16;
-  static char Stacks[1024][StackBytes];
-  Current = this;
+  static char Stacks[Blocks][1024][StackBytes];
+  static thread_local char Local;
+  Locals = &Local;
   Body = std::move(Kernel);
   for (size_t I = 0; I < Threads.size(); ++I) {
     ucontext_t &Context = Threads[I].Context;
     getcontext(&Context);
-    Context.uc_stack = {Stacks[I], 0, StackBytes};
+    Context.uc_stack = {Stacks[Number][I], 0, StackBytes};
     Context.uc_link = &Scheduler;
     makecontext(&Context, start, 0);
   }
-  for (size_t Live = Threads.size(); Live;) {
-    Progressed = false;
-    Live = 0;
-    for (size_t I = 0; I < Threads.size(); ++I) {
-      Running = Descending ? Threads.size() - 1 - I : I;
-      if (thread().Exited)
-        continue;
-      ThreadIndex = {Running % BlockShape.x,
-                     Running / BlockShape.x % BlockShape.y,
-                     Running / BlockShape.x / BlockShape.y};
-      swapcontext(&Scheduler, &thread().Context);
-      Live += !thread().Exited;
-    }
-    for (size_t I = 0; I < Threads.size(); ++I)
-      if (Threads[I].Mask)
-        completeMeeting(I);
-    for (unsigned Id = 0; Id < Barriers.size(); ++Id)
-      completeBarrier(Id);
-    if (Live && !Progressed)
-      return false;
+}
+
+bool Block::runRound(bool Descending) {
+  Current = this;
+  BlockIndex.x = Number;
+  Progressed = false;
+  for (size_t I = 0; I < Threads.size(); ++I) {
+    Running = Descending ? Threads.size() - 1 - I : I;
+    if (thread().Exited)
+      continue;
+    ThreadIndex = {Running % BlockShape.x,
+                   Running / BlockShape.x % BlockShape.y,
+                   Running / BlockShape.x / BlockShape.y};
+    swapcontext(&Scheduler, &thread().Context);
   }
-  return true;
+  for (size_t I = 0; I < Threads.size(); ++I)
+    if (Threads[I].Mask)
+      completeMeeting(I);
+  for (unsigned Id = 0; Id < Barriers.size(); ++Id)
+    completeBarrier(Id);
+  return Progressed;
+}
+
+bool Block::hasEnded() const {
+  return std::all_of(Threads.begin(), Threads.end(),
+                     [](const Thread &T) { return T.Exited; });
+}
+
+void Block::waitForCluster() {
+  auto HasArrived = [Needed = thread().ClusterArrivals](const Thread &T) {
+    return T.Exited || T.ClusterArrivals >= Needed;
+  };
+  waitUntil([&] {
+    return std::all_of(Cluster, Cluster + Blocks, [&](const Block &B) {
+      return std::all_of(B.Threads.begin(), B.Threads.end(), HasArrived);
+    });
+  });
 }
 
 void Block::waitUntil(const std::function<bool()> &Holds) {
@@ -111,8 +130,32 @@ void Block::completeBarrier(unsigned Id) {
 bool runOnModel(const Launch &How, bool Descending,
                 const std::function<void()> &Kernel) {
   BlockShape = {How.X, How.Y, How.Z};
-  for (BlockIndex.x = 0; BlockIndex.x < Blocks; ++BlockIndex.x)
-    if (!Block(How.X * How.Y * How.Z).run(Kernel, Descending))
-      return false;
-  return true;
+  std::vector<Block> Cluster;
+  Cluster.reserve(Blocks);
+  for (unsigned Number = 0; Number < Blocks; ++Number)
+    Cluster.emplace_back(How.X * How.Y * How.Z, Cluster.data(), Number);
+
+  // The blocks take turns, each for as long as it gets further.
+  std::mutex Lock;
+  std::condition_variable TurnEnded;
+  unsigned Turn = Descending, Begun = 0, IdleTurns = 0;
+  auto Run = [&](unsigned Number) {
+    std::unique_lock Guard(Lock);
+    Cluster[Number].begin(Kernel);
+    ++Begun;
+    TurnEnded.notify_all();
+    while (IdleTurns < Blocks) {
+      TurnEnded.wait(Guard, [&] { return Begun == Blocks && Turn == Number; });
+      ++IdleTurns;
+      while (Cluster[Number].runRound(Descending))
+        IdleTurns = 0;
+      Turn = (Turn + 1) % Blocks;
+      TurnEnded.notify_all();
+    }
+  };
+  static_assert(Blocks == 2);
+  std::thread First(Run, 0), Second(Run, 1);
+  First.join();
+  Second.join();
+  return Cluster[0].hasEnded() && Cluster[1].hasEnded();
 }

@@ -1,4 +1,4 @@
-// A block's threads on the host, as coroutines that wait by the PTX ISA's
+// A cluster's threads on the host, as coroutines that wait by the PTX ISA's
 // rules.
 #pragma once
 #include "Launch.h"
@@ -28,6 +28,7 @@ struct Thread {
   std::shared_ptr<const Meeting> Met;
   /// A bit for each barrier that it has arrived at in the current phase.
   unsigned Arrived = 0;
+  unsigned ClusterArrivals = 0;
   /// Its groups of cp.async, the open one last.
   std::vector<std::vector<std::function<void()>>> Copies{1};
 };
@@ -40,14 +41,19 @@ struct Barrier {
 
 class Block {
 public:
-  explicit Block(unsigned Size) : Threads(Size) {}
+  /// \p Cluster has all blocks, this one at \p Number.
+  Block(unsigned Size, Block *Cluster, unsigned Number)
+      : Threads(Size), Cluster(Cluster), Number(Number) {}
 
   static inline Block *Current = nullptr;
   unsigned Running = 0;
   Thread &thread() { return Threads[Running]; }
 
-  /// False on a deadlock.
-  bool run(std::function<void()> Kernel, bool Descending);
+  /// These two run on the block's own host thread.
+  void begin(std::function<void()> Kernel);
+  /// Gives each thread a turn. Returns whether any got further.
+  bool runRound(bool Descending);
+  bool hasEnded() const;
 
   void waitUntil(const std::function<bool()> &Holds);
   /// Waits for the lanes of \p Mask to call with that mask and kind, anywhere.
@@ -55,6 +61,11 @@ public:
   void arrive(unsigned Id, unsigned Expected, bool Vote = false);
   /// Returns the number of votes.
   unsigned synchronize(unsigned Id, unsigned Expected, bool Vote = false);
+  void waitForCluster();
+  /// The place in another block's shared memory.
+  char *sameIn(unsigned Rank, void *Own) const {
+    return static_cast<char *>(Own) + (Cluster[Rank].Locals - Locals);
+  }
 
 private:
   static void start();
@@ -62,6 +73,10 @@ private:
   void completeBarrier(unsigned Id);
 
   std::vector<Thread> Threads;
+  Block *Cluster;
+  unsigned Number;
+  /// An address among its host thread's variables, which all lie alike.
+  char *Locals = nullptr;
   std::array<Barrier, 4> Barriers{};
   std::function<void()> Body;
   ucontext_t Scheduler{};

@@ -1,6 +1,7 @@
 """Bulk copies, and the mbarriers that count their bytes. No thread has exited."""
 
 import itertools
+from collections.abc import Callable
 
 import sync_statements
 import thread_statements
@@ -85,27 +86,44 @@ def copy(k: Writer) -> None:
     sync_statements.barrier(k)
 
 
-def stream(k: Writer) -> None:
-    """Thread 0 fills a ring of two stages, for other warps or for its own."""
-    if k.has_exits:
-        return sync_statements.exchange_in_block(k)
+def through_ring(
+    k: Writer,
+    ring: str,
+    stride: int,
+    words: int,
+    produce: Callable[[str, str, str], None],
+) -> None:
+    """Thread 0 fills two stages in turn, for other warps or for its own.
+
+    `produce` takes the stage, its mbarrier and the loop's counter.
+    """
     count = k.uniform_count()
     for is_producer, threads in (True, "t == 0"), (False, f"t >= {first_consumer(k)}"):
         head = f"{k.pick('', '' if is_producer else 'else ')}if ({threads})"
         with k.nested(head, together=Together.THREAD), k.loop(count) as i:
             stage, phase = k.let(f"(turn + {i}) % 2"), k.let(f"(turn + {i}) / 2 % 2")
-            at = f"ring + {stage} * {STAGE_WORDS}"
+            at = f"{ring} + {stage} * {stride}"
             if is_producer:
                 k.emit(
                     f"waitForPhase(empty + {stage}, {phase} ^ 1);",
-                    f"arriveExpecting(full + {stage}, {4 * STAGE_WORDS});",
-                    f"bulkLoad({at}, in + 4 * (turn + {i}), {4 * STAGE_WORDS}, full + {stage});",
+                    f"arriveExpecting(full + {stage}, {4 * words});",
                 )
+                produce(at, f"full + {stage}", i)
             else:
                 k.emit(f"waitForPhase(full + {stage}, {phase});")
-                k.mix(f"({at})[{k.integer()} % {STAGE_WORDS}]")
+                k.mix(f"({at})[{k.integer()} % {words}]")
                 k.emit(f"arrive(empty + {stage});")
     k.emit(f"turn += {count};", "__syncthreads();")
+
+
+def stream(k: Writer) -> None:
+    if k.has_exits:
+        return sync_statements.exchange_in_block(k)
+
+    def produce(at: str, barrier: str, i: str) -> None:
+        k.emit(f"bulkLoad({at}, in + 4 * (turn + {i}), {4 * STAGE_WORDS}, {barrier});")
+
+    through_ring(k, "ring", STAGE_WORDS, STAGE_WORDS, produce)
 
 
 STATEMENTS = [copy, copy, stream]

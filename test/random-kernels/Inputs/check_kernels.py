@@ -84,7 +84,12 @@ def build(seeds: range, folder: Path, harness: list[Path]) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     flags = [f"-arch={arch}"] if (arch := arch_of(seeds[0])) else []
     compile_with_forge(
-        *flags, *write_sources(seeds, folder), *harness, "-o", folder / "program"
+        *flags,
+        *write_sources(seeds, folder),
+        *harness,
+        "-lcuda",
+        "-o",
+        folder / "program",
     )
     return folder / "program"
 

@@ -8,8 +8,10 @@ from pathlib import Path
 import bulk_statements
 import sync_statements
 import thread_statements
+from cluster_statements import Cluster
 from later_matrices import LaterMatrices
 from matrix_statements import Matrices
+from tensor_statements import Tensors
 from writer import OWN_WORDS, Together, Writer
 
 BLOCKS = 2
@@ -26,6 +28,11 @@ class Kernel(Writer):
         )
         if self.has_bulk_copies:
             bulk_statements.declare(self)
+        has_maps = self.has_bulk_copies and seed % 3 != 2
+        self.tensors = Tensors(self) if has_maps else None
+        self.cluster = (
+            Cluster(self, self.tensors) if self.tensors and self.chance(0.4) else None
+        )
         counters, _ = self.allocate(COUNTERS, self.chance(0.5))
         self.declarations.append(f"unsigned *counters = {counters};")
         for _ in range(self.pick(1, 2, 2)):
@@ -40,6 +47,9 @@ class Kernel(Writer):
             mma = self.pick(self.matrices.multiply, self.matrices.wmma)
             statements.insert(self.below(len(statements) + 1), mma)
             statements += [self.matrices.double_buffered] * (seed % 4 == 0)
+        for extra in self.tensors, self.cluster, self.cluster:
+            if extra:
+                statements.insert(1 + self.below(len(statements)), extra.statement)
         for statement in statements:
             statement()
         self.finish()
@@ -111,6 +121,8 @@ class Kernel(Writer):
             choices += [self.later.multiply] * 3
             if place.together == Together.BLOCK and self.arch == "sm_90a":
                 choices += [self.later.wgmma] * 2
+        if self.tensors and place.together == Together.BLOCK:
+            choices += [self.tensors.statement] * 4
         if place.depth < 2:
             choices += [self.branch, self.repeat] * (5 - 3 * place.depth)
         if not place.counters and place.together != Together.LANES:
@@ -178,9 +190,11 @@ class Kernel(Writer):
             head.append("DYNAMIC_SHARED(whole);")
             head.append(f"unsigned *dynamic = whole + {self.unused_words()};")
         restrict = "__restrict__" if self.seed % 2 else ""
+        cluster = f"__cluster_dims__({BLOCKS}, 1, 1) " if self.cluster else ""
+        parameters = f"PARAMETERS({restrict}, __grid_constant__)"
         return "\n".join(
             [
-                f"__global__ void seed{self.seed}(PARAMETERS({restrict})) {{",
+                f"__global__ void {cluster}seed{self.seed}({parameters}) {{",
                 *(f"  {line}" for line in head + self.declarations),
                 *lines,
                 "}\n",
@@ -198,6 +212,9 @@ class Kernel(Writer):
         dynamic = self.unused_words() + self.used["dynamic"]
         sizes = (4 * dynamic, BLOCKS * self.used["global"], self.out_words)
         fields = (self.seed, f"seed{self.seed}", *self.block, *sizes)
+        if self.tensors:
+            maps = ", ".join(tensor.initialiser() for tensor in self.tensors.maps)
+            fields += (f"{{{maps}}}",)
         return f"{{{', '.join(map(str, fields))}}},"
 
 
@@ -207,11 +224,11 @@ def write_sources(seeds: Iterable[int], folder: Path) -> list[Path]:
     text = '#include "Helpers.h"\n\n' + "\n".join(kernel.text() for kernel in kernels)
     launches = "\n".join(kernel.launch() for kernel in kernels)
     sources = {
-        folder
-        / "device.cu": f'#include "Device.cuh"\n#include "LaterDevice.cuh"\n{text}'
+        folder / "device.cu": f'#include "Device.cuh"\n#include "LaterDevice.cuh"\n'
+        f'#include "TensorDevice.cuh"\n{text}'
         f"const Launch DeviceLaunches[] = {{\n{launches} {{}}}};\n",
         folder
-        / "model.cpp": f'#include "LaterModel.h"\n#include "MatrixModel.h"\nnamespace model {{\n{text}}}\n'
+        / "model.cpp": f'#include "TensorModel.h"\n#include "MatrixModel.h"\nnamespace model {{\n{text}}}\n'
         f"using namespace model;\nconst Launch ModelLaunches[] = {{\n{launches} {{}}}};\n",
     }
     for path, source in sources.items():
