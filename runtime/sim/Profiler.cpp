@@ -176,6 +176,8 @@ void Profiler::countLds(ArrayRef<const uint64_t *> Accesses, uint64_t Active,
         timing::bankCycles(Gpu, {Addresses, Active, Bytes}, Reads, Writes);
     Cycles += Total;
     Counts.LdsConflictCycles += Conflicts;
+    if (Recorder)
+      Recorder->watchLds(*Current, {Addresses, Active, Bytes}, Writes);
   }
   // A write's data follows its addresses on one bus.
   countLdsEvent(Writes ? Op::LdsWrite : Op::LdsRead, Cycles,

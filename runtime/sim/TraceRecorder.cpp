@@ -18,7 +18,8 @@ TraceRecorder::TraceRecorder(const Chip &Gpu, const Block &Recorded,
       Trace{std::vector<timing::WaveTrace>(Recorded.Waves.size())},
       Waves(Recorded.Waves.size(),
             {std::vector<Writer>(ScalarSlots +
-                                 Recorded.Waves.front().Vectors.size())}) {}
+                                 Recorded.Waves.front().Vectors.size())}),
+      Flags(Recorded.Waves.size()) {}
 
 void TraceRecorder::addAccess(const Wave &W, Event Access,
                               ArrayRef<uint64_t> Lines) {
@@ -29,6 +30,20 @@ void TraceRecorder::addAccess(const Wave &W, Event Access,
     Out.Lines.push_back(
         LineNumbers.try_emplace(Line, LineNumbers.size()).first->second);
   Trace.DistinctLines = LineNumbers.size();
+}
+
+void TraceRecorder::watchLds(const Wave &W, const timing::Access &Lanes,
+                             bool Writes) {
+  timing::WaveTrace &Out = Trace.Waves[W.Index];
+  if (Writes)
+    return Flags.noteWrite(W.Index, Out, Lanes);
+  if (!Flags.noteRead(W.Index, Out, Lanes))
+    return;
+  WaveState &State = Waves[W.Index];
+  State.Finished = Out.Events.size();
+  for (Writer &By : State.Writers)
+    if (By.Event > State.Finished)
+      By = {};
 }
 
 void TraceRecorder::addWait(const Wave &W, Counter Queue,
@@ -100,7 +115,7 @@ void TraceRecorder::linkRegisters(WaveState &State, const Instruction &I,
 void TraceRecorder::finishInstruction(const Wave &W, const Instruction &I,
                                       bool Jumped) {
   WaveState &State = Waves[W.Index];
-  auto &[Events, Lines] = Trace.Waves[W.Index];
+  auto &[Events, Lines, Awaited] = Trace.Waves[W.Index];
   ++Trace.Instructions;
   if (Events.size() == State.Finished) {
     std::optional<Event> Described = describe(I, Jumped);
@@ -109,6 +124,12 @@ void TraceRecorder::finishInstruction(const Wave &W, const Instruction &I,
     Events.push_back(*Described);
   }
   linkRegisters(State, I, Events[State.Finished]);
+  if (I.Touches.Mnemonic == "s_sleep")
+    Flags.noteSleep(W.Index);
+  else if (is_contained({Op::Matrix, Op::Store, Op::Barrier, Op::BarrierSignal,
+                         Op::BarrierWait},
+                        Events.back().Kind))
+    Flags.noteWork(W.Index);
   State.Finished = Events.size();
   State.IsFull = Events.size() + Lines.size() >= MaxWaveEntries;
 }

@@ -4,6 +4,7 @@
 #ifndef FORGE_RUNTIME_SIM_TRACERECORDER_H
 #define FORGE_RUNTIME_SIM_TRACERECORDER_H
 
+#include "runtime/sim/Polls.h"
 #include "runtime/sim/isa/Instruction.h"
 #include "runtime/sim/timing/Trace.h"
 #include "llvm/ADT/DenseMap.h"
@@ -21,6 +22,8 @@ public:
   /// Lines are any names, the same throughout the block.
   void addAccess(const Wave &W, timing::Event Access,
                  llvm::ArrayRef<uint64_t> Lines = {});
+  /// Before the LDS's access is added.
+  void watchLds(const Wave &W, const timing::Access &Lanes, bool Writes);
   void addWait(const Wave &W, Counter Queue, unsigned Outstanding);
   /// After it has run.
   void finishInstruction(const Wave &W, const Instruction &I, bool Jumped);
@@ -50,6 +53,7 @@ private:
   const size_t MaxWaveEntries;
   timing::BlockTrace Trace;
   std::vector<WaveState> Waves;
+  Polls Flags;
   llvm::DenseMap<uint64_t, uint32_t> LineNumbers;
 };
 

@@ -6,7 +6,7 @@
 using namespace mlir;
 using namespace forge;
 
-constexpr unsigned ScaleNaN = 255, FloatNaN = 0x7fc00000;
+constexpr unsigned ScaleNaN = 255, FloatNaN = 0x7fc00000, FractionBits = 23;
 
 /// The steps for \p Count rows or columns, which fall into as many equal blocks
 /// as \p Steps count.
@@ -27,7 +27,7 @@ static Value asFloat(Emitter &E, Value Bits) {
 /// A quarter of \p Element, an e2m1 as a half, times \p Scale, which is from
 /// 2^-130 to 1.5 * 2^127, and so a bfloat16.
 static Value scaledToBFloat(Emitter &E, Value Element, Value Scale) {
-  constexpr unsigned FractionBits = 23, LeastNormal = 3;
+  constexpr unsigned LeastNormal = 3;
   Scale = E.resize(Scale, 32);
   Value IsSubnormal = E.compare(LLVM::ICmpPredicate::ult, Scale, LeastNormal);
   Value Subnormal =
@@ -114,16 +114,27 @@ static Value scalesOfSums(Emitter &E, Value Scales, unsigned Block,
 
 static Value addScaled(Emitter &E, Value Total, Value Sum, Value OfRow,
                        Value OfColumn) {
-  constexpr unsigned Bias = 127;
+  constexpr unsigned Bias = 127, Lift = 64;
   Type Float = E.getF32Type();
   OfRow = E.resize(OfRow, 32);
   OfColumn = E.resize(OfColumn, 32);
   Value Power = E.add(OfRow, E.sub(OfColumn, 2 * Bias));
+  // Where ldexp flushes, it leaves a part of a negative power to an FMA.
+  Value Lifted = E.int32(0);
+  if (flushesFloats(E)) {
+    Lifted = E.select(E.compare(LLVM::ICmpPredicate::slt, Power, 0),
+                      E.int32(Lift), Lifted);
+    Power = E.add(Power, Lifted);
+  }
   Value Term = E.create<LLVM::LoadExpOp>(Float, E.bitcast(Sum, Float), Power);
   Value RowIsNaN = E.equal(OfRow, ScaleNaN);
   Term = E.select(E.bitOr(RowIsNaN, E.equal(OfColumn, ScaleNaN)),
                   E.bitcast(E.int32(FloatNaN), Float), Term);
-  return E.create<LLVM::FAddOp>(E.bitcast(Total, Float), Term);
+  if (!flushesFloats(E))
+    return E.create<LLVM::FAddOp>(asFloat(E, Total), Term);
+  Value Rest = E.shiftLeft(E.sub(E.int32(Bias), Lifted), FractionBits);
+  return multiplyAdd(E, Variant::Plain, Term, asFloat(E, Rest),
+                     asFloat(E, Total));
 }
 
 Value forge::sumScaledBlocks(

@@ -122,14 +122,17 @@ Value forge::widen(Emitter &E, Value Element, Format From, Format To) {
   return From == Format::BF16 ? Wide : widen(E, Wide, Format::F16, To);
 }
 
+bool forge::flushesFloats(Emitter &E) {
+  auto Function =
+      E.getBlock()->getParent()->getParentOfType<LLVM::LLVMFuncOp>();
+  return Function.getDenormalFpMathF32().value_or("").starts_with(
+      "preserve-sign");
+}
+
 Value forge::multiplyAdd(Emitter &E, Variant Kind, Value A, Value B, Value C) {
   if (A.getType().isInteger())
     return E.create<LLVM::AddOp>(E.create<LLVM::MulOp>(A, B), C);
-  // Under -ftz=true a plain FMA would flush.
-  auto Function =
-      E.getBlock()->getParent()->getParentOfType<LLVM::LLVMFuncOp>();
-  if (A.getType().isF32() &&
-      Function.getDenormalFpMathF32().value_or("").starts_with("preserve-sign"))
+  if (A.getType().isF32() && flushesFloats(E))
     return E.intrinsic("llvm.nvvm.fma.rn.f", C.getType(), {A, B, C});
   if (Kind == Variant::Plain)
     return E.create<LLVM::FMAOp>(A, B, C);

@@ -19,6 +19,9 @@ bool onlyWidensNibbles(MapOp Map);
 /// What such a map does to a register, in a third of the instructions.
 llvm::SmallVector<mlir::Value, 4> nibblesToHalves(Emitter &E, mlir::Value Word);
 
+/// Whether a plain operation on floats would, as under -ftz=true.
+bool flushesFloats(Emitter &E);
+
 /// A * B + C, of numbers and not their bits. It keeps denormals.
 mlir::Value multiplyAdd(Emitter &E, Variant Kind, mlir::Value A, mlir::Value B,
                         mlir::Value C);

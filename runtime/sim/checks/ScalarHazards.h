@@ -3,8 +3,8 @@
 //
 // A register is exposed to that once the vector ALU has read it: on RDNA 4 in
 // any way and for good, and in RDNA 3's wave64 as a lane mask, until the next
-// write. The first rule is from "Data Dependency Resolution" in the RDNA 4
-// manual. The second, and what waits implicitly, are from LLVM's back end.
+// write. Both rules, and what waits implicitly, are from LLVM's back end. The
+// RDNA 4 manual's "Data Dependency Resolution" has none of them.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef FORGE_RUNTIME_SIM_CHECKS_SCALARHAZARDS_H

@@ -36,7 +36,9 @@ private:
 struct Block;
 
 struct Wave {
-  const Event *Next, *End;
+  const Event *First, *Next, *End;
+  ArrayRef<Signal> Awaited;
+  bool IsPolling = false;
   const uint32_t *NextLine;
   Block *Parent;
   unsigned Simd, Rank, Priority;
@@ -79,6 +81,7 @@ private:
   Time issueToMemory(Wave &W, const Event &E, Time Now);
   void issueBarrier(Wave &W, const Event &E, Time Now);
   void requestNext(Wave &W, Time Earliest);
+  void wakePollers(Block &B, Time Now);
   void retire(Wave &W, Time Now);
   void updateBarrier(Block &B, Time Now);
 
@@ -177,14 +180,35 @@ void ComputeUnit::start(Block &B, Time Now) {
   B.WavesAtBarrier = B.BarriersCompleted = B.BarrierOpensAt = B.EndsAt = 0;
   B.Lines.assign(Trace.DistinctLines, {});
   for (auto [W, Recorded] : zip_equal(B.Waves, Trace.Waves)) {
-    W.Next = Recorded.Events.data();
+    W.First = W.Next = Recorded.Events.data();
+    W.Awaited = Recorded.Awaited;
     W.End = W.Next + Recorded.Events.size();
     W.NextLine = Recorded.Lines.data();
     W.Priority = W.BarriersAwaited = 0;
-
+  }
+  for (Wave &W : B.Waves) {
     Simds[W.Simd].NeedsRanking = true;
     requestNext(W, Now + Gpu.LaunchLatency);
   }
+}
+
+/// Whether the writes that its next event reads have been issued. The LDS
+/// serves them in order.
+static bool hasSignals(Wave &W) {
+  for (; !W.Awaited.empty() && W.Awaited.front().Reader == W.Next - W.First;
+       W.Awaited = W.Awaited.drop_front()) {
+    const Wave &Writer = W.Parent->Waves[W.Awaited.front().Writer];
+    if (Writer.Next - Writer.First < W.Awaited.front().Events)
+      return false;
+  }
+  return true;
+}
+
+/// On average, half a poll and half a sleep have yet to pass.
+void ComputeUnit::wakePollers(Block &B, Time Now) {
+  for (Wave &W : B.Waves)
+    if (W.IsPolling)
+      requestNext(W, Now + Gpu.LdsLatency);
 }
 
 void ComputeUnit::requestNext(Wave &W, Time Earliest) {
@@ -192,6 +216,9 @@ void ComputeUnit::requestNext(Wave &W, Time Earliest) {
   Arbiter &Issue = Simds[W.Simd].Issue;
   if (W.Next == W.End)
     return Issue.request(W.Rank, NoPort, Earliest);
+  W.IsPolling = !hasSignals(W);
+  if (W.IsPolling)
+    return;
   const Event &E = *W.Next;
   Port Needs = PortOf[unsigned(E.Kind)];
   Time ReadyAt = std::max({Earliest, W.Results.back(E.Producers[0]),
@@ -343,6 +370,8 @@ void ComputeUnit::issue(Wave &W, Port To, Time Now) {
   case Op::LdsRead:
   case Op::LdsWrite:
     Done = issueToLds(W, E, Now);
+    if (E.Kind == Op::LdsWrite)
+      wakePollers(*W.Parent, Now);
     break;
   case Op::Load:
   case Op::UncachedLoad:

@@ -66,11 +66,21 @@ struct Event {
   bool IsScratch : 1 = false;
 };
 
+/// An LDS read that needs a write of another wave, with or without a barrier.
+struct Signal {
+  /// The read's index among the events of its wave.
+  uint32_t Reader;
+  /// The wave that writes, and its events up to and with the write.
+  uint32_t Writer, Events;
+};
+
 struct WaveTrace {
   std::vector<Event> Events;
   /// The cache lines of each event in turn. The block numbers them from 0, so
   /// that no estimate depends on where the host put an allocation.
   std::vector<uint32_t> Lines;
+  /// In the order of their readers.
+  std::vector<Signal> Awaited;
 };
 
 struct BlockTrace {

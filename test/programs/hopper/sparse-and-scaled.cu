@@ -130,8 +130,20 @@ __global__ void scaleExtremes(float *Out) {
   Out[threadIdx.x] = D[threadIdx.x % 4];
 }
 
+/// Adds 32 products of ones, times 2^-140, to 2^-136.
+__global__ void sumSubnormals(float *Out, unsigned Scale) {
+  float D[4] = {0x1p-136F, 0x1p-136F, 0x1p-136F, 0x1p-136F};
+  asm("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3."
+      "e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %4, %4, %4}, {%4, %4}, "
+      "{%0, %1, %2, %3}, %5, {0, 0}, %5, {0, 0};"
+      : "+f"(D[0]), "+f"(D[1]), "+f"(D[2]), "+f"(D[3])
+      : "r"(0x38383838), "r"(Scale));
+  Out[threadIdx.x] = D[threadIdx.x % 4];
+}
+
 void checkExtremeScales() {
-  float *Out = allocate<float>(4 * 32);
+  float *Out = allocate<float>(5 * 32);
+  sumSubnormals<<<1, 32>>>(Out + 128, 127 - 70);
   scaleExtremes<0, 0><<<1, 32>>>(Out);
   scaleExtremes<0, 254><<<1, 32>>>(Out + 32);
   scaleExtremes<254, 254><<<1, 32>>>(Out + 64);
@@ -141,6 +153,7 @@ void checkExtremeScales() {
     EXPECT(Out[Lane] == 0, true);
     EXPECT(Out[32 + Lane] == 32 * (36 + 0.25), true);
     EXPECT(Out[64 + Lane] == INFINITY, true);
+    EXPECT(Out[128 + Lane] == 0x3p-136F, true);
     EXPECT(std::isnan(Out[96 + Lane]), true);
   }
 }

@@ -40,6 +40,13 @@ TEST_P(Profile, TransactionsAreDistinctSegments) {
   }
 }
 
+TEST_P(Profile, APollWaitsForItsWrite) {
+  ASSERT_RUNS(G.run("takeTurns", alone(2 * G.WaveLanes), 0u, 100u));
+  double Beside = Last.EstimatedCycles;
+  ASSERT_RUNS(G.run("takeTurns", alone(2 * G.WaveLanes), 1u, 100u));
+  EXPECT_NEAR(Last.EstimatedCycles / Beside, 2, 0.1);
+}
+
 TEST_P(Profile, WorkBeforeAWaitHidesLatency) {
   ASSERT_RUNS(G.run("exposed", alone(G.WaveLanes), Out, Out));
   LaunchProfile Exposed = Last;

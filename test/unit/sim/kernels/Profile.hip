@@ -24,6 +24,23 @@ DEVICE void loadAndWork(const U32 *In, U32 *Out) {
 KERNEL overlapped(const U32 *In, U32 *Out) { loadAndWork<true>(In, Out); }
 KERNEL exposed(const U32 *In, U32 *Out) { loadAndWork<false>(In, Out); }
 
+/// Wave 1 works as much as wave 0 does, after it or beside it.
+KERNEL takeTurns(U32 Waits, U32 Rounds) {
+  extern SHARED U32 Dynamic[];
+  auto Poll = [] {
+    return __scoped_atomic_load_n(Dynamic, __ATOMIC_RELAXED,
+                                  __MEMORY_SCOPE_WRKGRP);
+  };
+  Dynamic[0] = 0;
+  syncThreads();
+  if (thread() >= WaveLanes && Waits)
+    while (!Poll())
+      __builtin_amdgcn_s_sleep(1);
+  for (U32 Round = 0; Round < Rounds; ++Round)
+    asm volatile(".rept 100\nv_mov_b32 v9, 0\n.endr" ::: "v9");
+  __scoped_atomic_store_n(Dynamic, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+}
+
 KERNEL multiply(U32 Steps, float *Out) {
   Vector<float, 256 / WaveLanes> Sum = {};
   U32 Value = thread();
