@@ -26,24 +26,32 @@ public:
 
   void noteSleep(unsigned Wave) { Waves[Wave].HasSlept = true; }
   /// The wave has done something that a loop of polls does not.
-  void noteWork(unsigned Wave) { Waves[Wave].First.reset(); }
+  void noteWork(unsigned Wave);
 
 private:
-  struct Poll {
-    uint64_t Word;
+  /// For each wave, its events up to and with its last write to a flag.
+  using Writes = llvm::SmallDenseMap<unsigned, uint32_t>;
+  struct Place {
     size_t Events, Lines;
   };
   struct WaveState {
-    /// Of the latest reads of one word, with no work between them.
-    std::optional<Poll> First;
+    /// The flag that it accessed last, if it has not worked since, and when.
+    std::optional<uint64_t> Flag;
+    uint64_t AccessedAt = 0;
+    /// Where its reads of that flag began, and what the latest saw.
+    std::optional<Place> FirstPoll;
+    Writes Saw;
+    /// What ended another wave's wait for that flag. This one may poll again
+    /// only when those that went on have written for their next wait.
+    std::optional<Writes> Sufficient;
     bool HasSlept = false;
-    /// For each other wave, how many of its events this one has awaited.
-    llvm::SmallDenseMap<unsigned, uint32_t> Awaited;
+    /// All that it has awaited.
+    Writes Awaited;
   };
 
   std::vector<WaveState> Waves;
-  /// For each word and wave, its events up to and with its last write there.
-  llvm::DenseMap<uint64_t, llvm::SmallDenseMap<unsigned, uint32_t>> Written;
+  llvm::DenseMap<uint64_t, Writes> Written;
+  uint64_t Accesses = 0;
 };
 
 } // namespace forge::sim

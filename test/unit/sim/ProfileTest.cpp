@@ -47,6 +47,13 @@ TEST_P(Profile, APollWaitsForItsWrite) {
   EXPECT_NEAR(Last.EstimatedCycles / Beside, 2, 0.1);
 }
 
+TEST_P(Profile, APollDoesNotWaitForTheNextArrivals) {
+  ASSERT_RUNS(G.run("meet", alone(4 * G.WaveLanes), 0u, 50u));
+  double Apart = Last.EstimatedCycles;
+  ASSERT_RUNS(G.run("meet", alone(4 * G.WaveLanes), 1u, 50u));
+  EXPECT_LT(Last.EstimatedCycles / Apart, 1.2);
+}
+
 TEST_P(Profile, WorkBeforeAWaitHidesLatency) {
   ASSERT_RUNS(G.run("exposed", alone(G.WaveLanes), Out, Out));
   LaunchProfile Exposed = Last;

@@ -41,6 +41,22 @@ KERNEL takeTurns(U32 Waits, U32 Rounds) {
   __scoped_atomic_store_n(Dynamic, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
 }
 
+/// All waves work side by side, between barriers that are made of a counter.
+KERNEL meet(U32 Waits, U32 Rounds) {
+  extern SHARED U32 Dynamic[];
+  Dynamic[0] = 0;
+  syncThreads();
+  for (U32 Round = 1; Round <= Rounds; ++Round) {
+    asm volatile(".rept 100\nv_rcp_f32 v9, v9\n.endr" ::: "v9");
+    __scoped_atomic_fetch_add(Dynamic, 1, __ATOMIC_RELAXED,
+                              __MEMORY_SCOPE_WRKGRP);
+    while (__scoped_atomic_load_n(Dynamic, __ATOMIC_RELAXED,
+                                  __MEMORY_SCOPE_WRKGRP) <
+           Waits * Round * __builtin_amdgcn_workgroup_size_x())
+      __builtin_amdgcn_s_sleep(1);
+  }
+}
+
 KERNEL multiply(U32 Steps, float *Out) {
   Vector<float, 256 / WaveLanes> Sum = {};
   U32 Value = thread();
