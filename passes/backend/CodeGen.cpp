@@ -60,6 +60,7 @@ static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
     AddAfter("detect-dead-lanes", createSeparateMasksFromOperands());
   AddAfter("register-coalescer", createRecomputeLiveness());
   AddAfter("rename-independent-subregs", createScheduleMmaLoops());
+  AddAfter("amdgpu-mark-last-scratch-load", createMoveSpillsBehindRejoins());
   AddAfter("si-memory-legalizer", createKeepFenceWaits());
   AddAfter("post-RA-hazard-rec", createFixMissedHazards());
   if (Gpu.Generation == RDNA3 && Gpu.WaveSize == 64)

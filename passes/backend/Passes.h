@@ -42,6 +42,7 @@ llvm::Pass *createAlignPackedFmas();
 llvm::Pass *createRecomputeLaneMasks();
 llvm::Pass *createRecomputeLiveness();
 llvm::Pass *createScheduleMmaLoops();
+llvm::Pass *createMoveSpillsBehindRejoins();
 llvm::Pass *createKeepFenceWaits();
 llvm::Pass *createFixMissedHazards();
 llvm::Pass *createSeparateMasksFromOperands();

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/backend/CodeGen.h"
+#include "passes/kernel/KernelConfig.h"
 #include "passes/kernel/LLVMPasses.h"
 #include "runtime/core/jit/Link.h"
 #include "runtime/sim/Simulator.h"
@@ -113,6 +114,41 @@ end:
 }
 )";
 
+/// Both values must leave their registers at the end of the divergent loop.
+constexpr StringLiteral SpillAfterLoop = R"(
+target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %three)
+    "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z"
+    "amdgpu-flat-work-group-size"="128,128"
+    "amdgpu-num-vgpr"="24" "amdgpu-num-sgpr"="34" {
+entry:
+  %thread = call i32 @llvm.amdgcn.workitem.id.x()
+  %v = call i32 asm sideeffect "", "=v,0"(i32 %thread)
+  %s0 = call i64 asm sideeffect "", "=s"()
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  %next = add i32 %i, 1
+  call void asm sideeffect "", "v,s,~{s[16:31]}"(i32 %v, i64 %s0)
+  %again = icmp ult i32 %next, %v
+  br i1 %again, label %loop, label %joined
+joined:
+  call void asm sideeffect "", ""()
+  br label %second
+second:
+  %j = phi i32 [0, %joined], [%j1, %second]
+  %j1 = add i32 %j, 1
+  call void asm sideeffect "", "~{s[0:15]},~{v[0:15]},~{v[16:23]}"()
+  %more = icmp ult i32 %j1, %three
+  br i1 %more, label %second, label %end
+end:
+  call void asm sideeffect "", "s,~{memory}"(i64 %s0)
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %v
+  store i32 %v, ptr addrspace(1) %place
+  ret void
+}
+)";
+
 /// LLVM's search for the MFMA comes upon it through the long block first.
 constexpr StringLiteral JumpAfterMfma = R"(
 target triple = "amdgcn-amd-amdhsa"
@@ -162,6 +198,7 @@ static std::vector<uint32_t> runUnoptimized(StringRef IR, StringRef Arch) {
   if (!M)
     reportFatalUsageError(Problem.getMessage());
   M->setDataLayout(getTargetMachine(Chip).createDataLayout());
+  setConfig(*M, {.Gpu = &Chip});
   std::string Code = orDie(linkCodeObject(
       orDie(generateCode(*M, Chip, CodeGenFileType::ObjectFile)), Chip));
 
@@ -197,4 +234,10 @@ TEST(CodeGen, WaitsForAnMfmaOnTheShorterPath) {
   std::vector<uint32_t> Out = runUnoptimized(JumpAfterMfma, "gfx942");
   for (unsigned T = 0; T < Threads; ++T)
     EXPECT_EQ(Out[T], 16 + 2 * T) << T;
+}
+
+TEST(CodeGen, SpillsTheLanesThatLeftALoopEarly) {
+  for (StringRef Arch : {"gfx942", "gfx1100"})
+    EXPECT_TRUE(equal(runUnoptimized(SpillAfterLoop, Arch), seq(Threads)))
+        << Arch.str();
 }
