@@ -38,6 +38,8 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"retarget", retarget, "Take AMDGPU's triple, data layout and address spaces"},
       {"simplify", simplify, "Infer address spaces, fold, and put loops in canonical form"},
       {"unroll-loops", unrollLoops, "Unroll constant loops that index local arrays or ask for it", Optimization},
+      {"retile-wgmma", retileWgmma, "Let a warpgroup's warps share rows, so that each reads only a part of B", Optimization},
+      {"split-wgmma", splitWgmma, "Turn the wgmmas that could have been retiled into each warp's ldmatrix and mma"},
       {"join-split-phis", joinSplitPhis, "Make one phi of those that carry parts of one value", Optimization},
       {"unswitch-guards", unswitchGuards, "Move a bounds check out of a loop of warp operations", Optimization},
       {"choose-fused-products", chooseFusedProducts, "In a sum of two products, fuse the one that nvcc would"},
@@ -137,6 +139,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
 
       // Emit: what must come last before code generation.
       {"spill-shared-memory", spillSharedMemory, "Put the dynamic shared memory that the LDS cannot hold in global memory"},
+      {"recompute-after-loops", recomputeAfterLoops, "Compute again after a loop of MMAs what would only pass through it in a register", Optimization},
       {"separate-carries", separateCarries, "Keep the back end from merging a sum into an addition whose carry is used"},
       {"widen-divisions", widenDivisions, "Keep the back end from dividing integers as floats where that is inexact"},
       {"place-own-words", placeOwnWords, "Put Forge's shared variables where they move none of the kernel's"},

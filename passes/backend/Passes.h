@@ -27,6 +27,7 @@ void budgetRegisters(llvm::Module &M);
 void chooseCuMode(llvm::Module &M);
 void separateCarries(llvm::Module &M);
 void widenDivisions(llvm::Module &M);
+void recomputeAfterLoops(llvm::Module &M);
 void keepSkips(llvm::Module &M);
 
 /// \p Passes must be the one that was given \p Callbacks.

@@ -56,7 +56,7 @@ Effect effectOf(Operation *Op, Operation *Wait, const GroupUniformity &Group) {
            : Named.getArriveOnly() ? Harmless
                                    : Gathers;
   Builtin Callee = builtinOf(calleeName(Op)).Kind;
-  if (isa<BarrierOp>(Op) ||
+  if (isa<BarrierOp>(Op) || isCallOf(Op, ".meet") ||
       (isCallOf(Op, ".wait") && constantOf(Op->getOperand(0)) == 0))
     return Gathers;
   return isa<LoadOp, FenceOp, Annotation, MBarrierTestOp, ShuffleOp, BallotOp,
@@ -178,8 +178,9 @@ struct ExpandWgmma : forge::impl::ExpandWgmmaBase<ExpandWgmma> {
     ModuleOp M = getOperation();
     expandChecks(M);
     SmallVector<CallOp> Commits = findCalls(M, ".commit"),
-                        Waits = findCalls(M, ".wait");
-    if (Commits.empty() && Waits.empty())
+                        Waits = findCalls(M, ".wait"),
+                        Meetings = findCalls(M, ".meet");
+    if (Commits.empty() && Waits.empty() && Meetings.empty())
       return;
     LLVMFuncOp Kernel = getKernel(M);
     WaveBuilder B(&Kernel.front().front());
@@ -187,7 +188,7 @@ struct ExpandWgmma : forge::impl::ExpandWgmmaBase<ExpandWgmma> {
         B.getType<LLVMPointerType>(llvm::AMDGPUAS::PRIVATE_ADDRESS),
         B.getI32Type(), B.int32(1));
     B.create<StoreOp>(B.int32(0), Groups);
-    for (CallOp Call : llvm::concat<CallOp>(Commits, Waits)) {
+    for (CallOp Call : llvm::concat<CallOp>(Commits, Waits, Meetings)) {
       if (Call->getParentOp() != Kernel) {
         emitError(Call.getLoc(),
                   "wgmma is not supported in a recursive function");
@@ -195,10 +196,12 @@ struct ExpandWgmma : forge::impl::ExpandWgmmaBase<ExpandWgmma> {
       }
       WaveBuilder At(Call);
       Value Committed = At.create<LoadOp>(At.getI32Type(), Groups);
-      if (Call->getNumOperands())
-        expandWait(At, Committed, Call->getOperand(0));
-      else
-        At.create<StoreOp>(At.add(Committed, 1), Groups);
+      // A meeting is a commit, and a wait for it.
+      bool IsWait = isCallOf(Call, ".wait");
+      if (!IsWait)
+        At.create<StoreOp>(Committed = At.add(Committed, 1), Groups);
+      if (!isCallOf(Call, ".commit"))
+        expandWait(At, Committed, IsWait ? Call->getOperand(0) : At.int32(0));
       Call.erase();
     }
     DominanceInfo Dominators(Kernel);

@@ -28,6 +28,8 @@ void freezeLayout(llvm::Module &M);
 void retarget(llvm::Module &M);
 void simplify(llvm::Module &M);
 void unrollLoops(llvm::Module &M);
+void retileWgmma(llvm::Module &M);
+void splitWgmma(llvm::Module &M);
 void unswitchGuards(llvm::Module &M);
 void chooseFusedProducts(llvm::Module &M);
 void joinSplitPhis(llvm::Module &M);

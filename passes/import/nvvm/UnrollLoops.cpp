@@ -34,7 +34,8 @@ static uint64_t sizeOf(const Loop &L) {
 
 static bool hasMatrixCalls(Module &M) {
   return any_of(M, [](Function &F) {
-    return builtinOf(F) == Builtin::Mma || builtinOf(F) == Builtin::Wmma;
+    return is_contained({Builtin::Mma, Builtin::Wmma, Builtin::GroupMma},
+                        builtinOf(F).Kind);
   });
 }
 

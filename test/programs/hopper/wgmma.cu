@@ -4,7 +4,7 @@
 // RUN: %{run-on} gfx942,gfx1100,gfx1201 %t 2>&1 | FileCheck %s
 // CHECK: wgmma was given a malformed descriptor
 
-#include "Inputs/Elements.cuh"
+#include "Inputs/Warpgroup.cuh"
 
 constexpr int N = 24, Threads = 256, OperandBytes = 16384;
 
@@ -61,29 +61,6 @@ __global__ void run(const Operands *Given, Thread *All, Body Multiply) {
       Memory[OperandBytes / 16 + I] = {};
 }
 
-/// Stores the rows of \p M, which run along K, in the canonical layout for that
-/// swizzle. Returns the descriptor.
-static uint64_t place(const Matrix &M, uint8_t *Memory, int Start, int Span,
-                      bool Transposed) {
-  int Size = M.Type.Bits / 8, Leading = 2048,
-      Stride = Span == 16 ? 256 : 8 * Span;
-  if (Transposed && Span > 16)
-    Leading = 32 * Span;
-  for (int Row = 0; Row < M.Rows; ++Row)
-    for (int K = 0; K < M.Columns; ++K) {
-      int Along = (Transposed ? Row : K) * Size, Across = Transposed ? K : Row;
-      bool Swaps = Transposed && Span == 16;
-      int At = Start + Along % Span + Across % 8 * Span +
-               Along / Span * (Swaps ? Stride : Leading) +
-               Across / 8 * (Swaps ? Leading : Stride);
-      At ^= At / 128 % (Span / 16) * 16;
-      memcpy(Memory + At, &M.Codes[Row * M.Columns + K], Size);
-    }
-  uint64_t Mode = Span == 16 ? 0 : Span == 128 ? 1 : Span == 64 ? 2 : 3;
-  return Start / 16 | Leading / 16 << 16 | uint64_t(Stride / 16) << 32 |
-         Mode << 62;
-}
-
 struct Case {
   Format D, A, B;
   int K;
@@ -114,15 +91,11 @@ void check(const char *Name, Body Multiply, Case Of) {
         place(B, Given->Bytes, OperandBytes + (Of.TransposesB ? 0 : Skipped),
               Span, Of.TransposesB);
     Given->Accumulates = Span != 64;
-    auto RowOf = [](int T, int I) {
-      return T / 32 * 16 + T % 32 / 4 + I / 2 % 2 * 8;
-    };
-    auto ColumnOf = [](int T, int I) { return I / 4 * 8 + T % 4 * 2 + I % 2; };
     for (int T = 0; T < 128; ++T) {
       for (int I = 0; I < 4; ++I)
         All[T].A[I] = A.asA(T % 32, I, T / 32 * 16);
       for (int I = 0; I < N / 2; I += Each)
-        All[T].D[I / Each] = C.word(RowOf(T, I), ColumnOf(T, I) / Each);
+        All[T].D[I / Each] = C.word(rowOf(T, I), columnOf(T, I) / Each);
       if (IsSparse)
         All[T].Metadata = Kept.metadata(T % 32, Of.Selector, T / 32 * 16);
     }
@@ -130,7 +103,7 @@ void check(const char *Name, Body Multiply, Case Of) {
     finish();
     for (int T = 0; T < 128; ++T)
       for (int I = 0; I < N / 2; ++I) {
-        int Row = RowOf(T, I), Column = ColumnOf(T, I);
+        int Row = rowOf(T, I), Column = columnOf(T, I);
         double Want = Given->Accumulates * C(Row, Column);
         for (int J = 0; J < A.Columns; ++J)
           Want += Of.Sign * A(Row, J) *

@@ -27,7 +27,7 @@ Words ptx::callMatrix(IRBuilderBase &B, const Twine &Spelling,
 }
 
 WarpMatrix::WarpMatrix(Operation &Op)
-    : Op(Op), B(Op.B),
+    : MatrixBuilder(Op.B), Op(Op),
       Lane(B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_laneid, {})),
       Quad(B.CreateLShr(Lane, 2)), Member(B.CreateAnd(Lane, 3)) {
   Op.require("sync");
@@ -83,13 +83,13 @@ Value *WarpMatrix::fromLane(Value *V, Value *Source) {
                            {B.getInt32(-1), V, Source, B.getInt32(31)});
 }
 
-Value *WarpMatrix::field(Value *Word, Value *Index, unsigned Width) {
+Value *MatrixBuilder::field(Value *Word, Value *Index, unsigned Width) {
   return B.CreateAnd(B.CreateLShr(Word, B.CreateMul(Index, B.getInt32(Width))),
                      maskTrailingOnes<uint32_t>(Width));
 }
 
-Words WarpMatrix::loadTiles(Value *RowAddress, unsigned Tiles,
-                            bool Transposed) {
+Words MatrixBuilder::loadTiles(Value *RowAddress, unsigned Tiles,
+                               bool Transposed) {
   return callMatrix(B,
                     formatv("ldmatrix.sync.aligned.m8n8.x{}{}.shared.b16",
                             Tiles, Transposed ? ".trans" : ""),
@@ -98,9 +98,9 @@ Words WarpMatrix::loadTiles(Value *RowAddress, unsigned Tiles,
                     ModRefInfo::Ref);
 }
 
-Words WarpMatrix::multiply(MmaTypes Types, unsigned K, StringRef Modifiers,
-                           ArrayRef<Supplied> Gathered, const MmaStep &Operands,
-                           const Words &C) {
+Words MatrixBuilder::multiply(MmaTypes Types, unsigned K, StringRef Modifiers,
+                              ArrayRef<Supplied> Gathered,
+                              const MmaStep &Operands, const Words &C) {
   SmallVector<Value *> Arguments;
   for (auto [Word, Origin] : Gathered)
     Arguments.append({Word, Origin});

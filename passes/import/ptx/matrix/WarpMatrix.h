@@ -38,7 +38,25 @@ struct Supplied {
   llvm::Value *Word, *Origin;
 };
 
-class WarpMatrix {
+class MatrixBuilder {
+public:
+  explicit MatrixBuilder(llvm::IRBuilderBase &B) : B(B) {}
+
+  /// \p Width bits of \p Word, from \p Index times that.
+  llvm::Value *field(llvm::Value *Word, llvm::Value *Index, unsigned Width);
+
+  Words loadTiles(llvm::Value *RowAddress, unsigned Tiles, bool Transposed);
+  /// One m16n8 MMA of any K. \p Modifiers follow the types, and say what is
+  /// \p Gathered: a sparse A's metadata, and then the scales of A and B.
+  Words multiply(MmaTypes Types, unsigned K, llvm::StringRef Modifiers,
+                 llvm::ArrayRef<Supplied> Gathered, const MmaStep &Operands,
+                 const Words &C);
+
+  llvm::IRBuilderBase &B;
+};
+
+/// Also reads the instruction's modifiers and operands.
+class WarpMatrix : public MatrixBuilder {
 public:
   explicit WarpMatrix(Operation &Op);
 
@@ -51,21 +69,11 @@ public:
   void write(llvm::ArrayRef<llvm::Value *> Results);
 
   llvm::Value *fromLane(llvm::Value *V, llvm::Value *Source);
-  /// \p Width bits of \p Word, from \p Index times that.
-  llvm::Value *field(llvm::Value *Word, llvm::Value *Index, unsigned Width);
-
-  Words loadTiles(llvm::Value *RowAddress, unsigned Tiles, bool Transposed);
-  /// One m16n8 MMA of any K. \p Modifiers follow the types, and say what is
-  /// \p Gathered: a sparse A's metadata, and then the scales of A and B.
-  Words multiply(MmaTypes Types, unsigned K, llvm::StringRef Modifiers,
-                 llvm::ArrayRef<Supplied> Gathered, const MmaStep &Operands,
-                 const Words &C);
   /// From that operand and the selector after it, for \p Steps of a sparse A
   /// whose elements take so many \p Bits.
   Supplied readMetadata(unsigned Index, unsigned Bits, unsigned Steps);
 
   Operation &Op;
-  llvm::IRBuilder<> &B;
   /// The lane, its quad, and its place in the quad.
   llvm::Value *Lane, *Quad, *Member;
 
