@@ -57,6 +57,8 @@ static bool isPollMark(const Instruction &I) {
 
 static bool polls(const Loop &L) { return contains(L, isPollMark); }
 
+static bool onlyPolls(const Loop &L) { return L.isInnermost() && polls(L); }
+
 static bool waitsForOtherKernel(const Instruction &I) {
   return isPollMark(I) && !match(I.getOperand(0), m_Zero());
 }
@@ -68,19 +70,23 @@ static DenseSet<Loop *> findEndlessLoops(Module &M, LLVMPasses &Analyses) {
   for (Function &F : make_filter_range(M, canBeInterrupted))
     for (Loop *L : Analyses.get<LoopAnalysis>(F).getLoopsInPreorder())
       if (contains(*L, waitsForOtherKernel) ||
-          (!(L->isInnermost() && polls(*L)) &&
-           howLoopEnds(*L, Analyses) == LoopEnd::MayNever))
+          (!onlyPolls(*L) && howLoopEnds(*L, Analyses) == LoopEnd::MayNever))
         Endless.insert(L);
   return Endless;
 }
 
-/// True in every \p Period-th iteration.
-static Instruction *createTimer(const Loop &L, unsigned Period) {
-  BasicBlock *Header = L.getHeader();
+/// True in every so many iterations. A poll that succeeds at once counts none.
+static Instruction *createTimer(const Loop &L) {
+  // A loop around a wait is a pipeline's, and as hot as an innermost one.
+  bool IsHot = L.isInnermost() != polls(L);
+  BasicBlock *Header = L.getHeader(), *Latch = L.getLoopLatch();
   IRBuilder<> B(Header, Header->begin());
   PHINode *Count = B.CreatePHI(B.getInt32Ty(), 2);
-  B.SetInsertPoint(Header->getFirstInsertionPt());
-  Value *Next = B.CreateAnd(B.CreateAdd(Count, B.getInt32(1)), Period - 1);
+  B.SetInsertPoint(onlyPolls(L) && Latch && Latch->getSingleSuccessor()
+                       ? Latch->getTerminator()->getIterator()
+                       : Header->getFirstInsertionPt());
+  Value *Next = B.CreateAnd(B.CreateAdd(Count, B.getInt32(1)),
+                            (IsHot ? HotLoopPeriod : OtherLoopPeriod) - 1);
   for (BasicBlock *From : predecessors(Header))
     Count->addIncoming(L.contains(From) ? Next : B.getInt32(0), From);
   return cast<Instruction>(B.CreateIsNull(Next));
@@ -97,10 +103,8 @@ static void watchLoopsAndBarriers(Function &F, Hidden State,
     return (Most && Most <= ShortLoopIterations) ||
            (State != Hidden::Trap && !polls(*L) && !Endless.contains(L));
   });
-  SmallVector<Instruction *> Timers = map_to_vector(Watched, [](Loop *L) {
-    return createTimer(*L, L->isInnermost() && !polls(*L) ? HotLoopPeriod
-                                                          : OtherLoopPeriod);
-  });
+  SmallVector<Instruction *> Timers =
+      map_to_vector(Watched, [](Loop *L) { return createTimer(*L); });
   SmallVector<Instruction *> Risks = findRisksAfterBarriers(F, Loops);
   Analyses.forget(F);
   for (Instruction *Risk : Risks) {

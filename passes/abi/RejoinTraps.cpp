@@ -129,6 +129,7 @@ static BlockSet orderDivergentArms(Function &F, const BlockSet &CanTrap,
 
 /// Where the whole wave branches, it can leave for the trap as one. Nothing is
 /// then live across the call that reports an assertion, which saves registers.
+/// Without a call that does not pay: a loop's further exit costs instructions.
 static void leaveTogether(BranchInst &Branch, BasicBlock &Join) {
   BasicBlock *From = Branch.getParent(), *Onward = Join.getSingleSuccessor();
   IRBuilder<> B(&Branch);
@@ -146,6 +147,14 @@ static void leaveTogether(BranchInst &Branch, BasicBlock &Join) {
   B.SetInsertPoint(&Join);
   B.CreateIntrinsic(Intrinsic::trap, {});
   B.CreateUnreachable();
+}
+
+static bool leadsToCall(BasicBlock *Start) {
+  for (BasicBlock *Block : depth_first(Start))
+    for (Instruction &I : *Block)
+      if (auto *Call = dyn_cast<CallInst>(&I); Call && !Call->getIntrinsicID())
+        return true;
+  return false;
 }
 
 static void rejoinTrapsIn(Function &F, LLVMPasses &Analyses) {
@@ -168,10 +177,12 @@ static void rejoinTrapsIn(Function &F, LLVMPasses &Analyses) {
     if (Doomed.empty())
       continue;
     CanTrap.insert(Block);
+    bool Calls = any_of(Doomed, leadsToCall);
     BasicBlock *Join = SplitBlockPredecessors(Onward, Block, ".rejoined");
     for (BasicBlock *Successor : Doomed)
       rejoin(*Block, *Successor, *Join);
-    if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator()))
+    if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator());
+        Branch && Calls)
       Rejoined.emplace_back(Branch, Join);
   }
   EliminateUnreachableBlocks(F);

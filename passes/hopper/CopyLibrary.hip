@@ -16,11 +16,18 @@ waveSize() __asm__("forge.gpu.wave_size");
 /// The last word of a raw buffer's descriptor.
 extern __attribute__((device, const)) unsigned
 bufferFlags() __asm__("forge.gpu.buffer_flags");
-/// Whether one instruction can load 16 bytes a lane straight into the LDS.
+/// What a lane can load straight into the LDS: 16 bytes, 4 or none.
+extern __attribute__((device, const)) unsigned
+directBytes() __asm__("forge.gpu.direct_bytes");
+/// Whether some shared memory is likely to be in global memory.
 extern __attribute__((device, const)) bool
-loadsToLds() __asm__("forge.gpu.loads_to_lds");
+exceedsLds() __asm__("forge.gpu.exceeds_lds");
 extern __attribute__((device, const)) unsigned
 twinBit() __asm__("forge.gpu.twin_bit");
+/// How many of \p Lanes, which is 0 or -1, are below this one. It is computed
+/// at the function's entry, so what depends on it can leave loops.
+extern __attribute__((device, const)) unsigned
+rankAtEntry(int Lanes) __asm__("forge.gpu.rank_at_entry");
 /// See LdsAddressAttribute.
 extern __attribute__((device)) unsigned
 ldsAddress(unsigned Address, unsigned Bytes) __asm__("forge.gpu.lds_address");
@@ -51,9 +58,11 @@ static DEVICE void orderLanes() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
-/// Hides from the compiler that all lanes have the same.
-static DEVICE unsigned inEachLane(unsigned Value) {
-  asm("" : "+v"(Value));
+/// A scalar from which the compiler derives nothing ahead of this place, and so
+/// holds nothing in registers for it.
+template <typename T>
+static DEVICE T fromHere(T Value) {
+  asm volatile("" : "+s"(Value));
   return Value;
 }
 
@@ -70,9 +79,11 @@ static DEVICE T inFirstLane(T Value) {
 
 /// Loads end in order. The count in the instruction is a constant.
 static DEVICE void waitForLoads(unsigned MostInFlight) {
-  if (!loadsToLds())
+  if (!directBytes())
     return;
-  if (MostInFlight >= 16)
+  if (MostInFlight >= 32)
+    asm volatile("s_waitcnt vmcnt(32)" ::: "memory");
+  else if (MostInFlight >= 16)
     asm volatile("s_waitcnt vmcnt(16)" ::: "memory");
   else if (MostInFlight >= 8)
     asm volatile("s_waitcnt vmcnt(8)" ::: "memory");
@@ -288,17 +299,24 @@ namespace {
 struct Rows {
   static constexpr unsigned MostStride = 1 << 22, Outside = 1U << 31;
   /// No swizzle repeats later.
-  static constexpr unsigned PatternPieces = 1024 / PieceBytes;
+  static constexpr unsigned PatternBytes = 1024,
+                            PatternPieces = PatternBytes / PieceBytes;
 
-  /// For rows that lie within the tensor. Returns the loads that it has left in
-  /// flight, or 0 if it has done nothing.
-  DEVICE unsigned startLoads() const {
-    if (!loadsToLds() || Pieces % waveSize())
-      return 0;
-    unsigned Address = ldsAddress(inFirstLane(unsigned(Size(Near))),
-                                  inFirstLane(Pieces * PieceBytes));
-    return UNLIKELY(Address == -1U) ? 0 : loadDirectly(Address);
+  /// The loads that startLoads leaves in flight, or 0 if it cannot be used.
+  DEVICE unsigned directLoads() const {
+    return directBytes() && Pieces % PatternPieces == 0
+               ? Pieces * PieceBytes / (64 * directBytes())
+               : 0;
   }
+
+  /// Where so many planes of these rows lie in the LDS. Negative if they do
+  /// not.
+  DEVICE int addressInLds(unsigned Planes = 1) const {
+    return ldsAddress(inFirstLane(unsigned(Size(Near))),
+                      inFirstLane(Planes * Pieces * PieceBytes));
+  }
+
+  DEVICE void startLoads(unsigned Address) const;
 
   DEVICE void load() const {
     auto Read = [&](unsigned Offset, SHARED Piece *) {
@@ -372,12 +390,12 @@ private:
   DEVICE unsigned moveBatches(unsigned First, auto Read, auto Write) const {
 #pragma nounroll
     for (; First + Steps * waveSize() <= Pieces; First += Steps * waveSize()) {
-      unsigned Offset = offsetOf(lane()) + (First >> RowShift) * Stride;
+      unsigned Offset = offsetOf(lane()) + (First >> RowShift) * Stride,
+               Ahead = fromHere(inFirstLane(stepStride()));
       auto Place = [&](unsigned Step) -> Ends {
         unsigned Number = Step * waveSize();
-        return {Offset + Step * stepStride(),
-                near(lane() + Number % PatternPieces) + First +
-                    (Number & -PatternPieces)};
+        return {Offset + Step * Ahead, near(lane() + Number % PatternPieces) +
+                                           First + (Number & -PatternPieces)};
       };
       move<Steps>(Place, Read, Write);
     }
@@ -394,50 +412,62 @@ private:
     if (First < Pieces)
       move<8>(Place, Read, Write);
   }
-
-  /// A load fills consecutive pieces, so each lane fetches the one that the
-  /// swizzle puts in its place. This is assembly, since after the builtin LLVM
-  /// waits for the load before any access to the LDS. Nor does it know the
-  /// wait states that M0 and the address need.
-  DEVICE unsigned loadDirectly(unsigned Address) const {
-    constexpr unsigned StepBytes = 64 * PieceBytes;
-    unsigned Offset = offsetInside(swizzled(lane() * PieceBytes, SwizzleMask) /
-                                   PieceBytes),
-             Steps = Pieces / 64, Step = 0;
-    // An instruction's offset counts for both memories.
-    unsigned Skew = stepStride() - StepBytes;
-    Size From = inFirstLane(Size(Far));
-    unsigned Ahead = inFirstLane(stepStride());
-    Address = inFirstLane(Address);
-    auto LoadFour = [&] {
-      asm volatile("s_nop 4\n"
-                   "global_load_lds_dwordx4 %2, %0\n"
-                   "global_load_lds_dwordx4 %3, %0 offset:1024\n"
-                   "global_load_lds_dwordx4 %4, %0 offset:2048\n"
-                   "global_load_lds_dwordx4 %5, %0 offset:3072"
-                   :
-                   : "s"(From), "{m0}"(Address), "v"(Offset),
-                     "v"(Offset + Skew), "v"(Offset + 2 * Skew),
-                     "v"(Offset + 3 * Skew)
-                   : "memory");
-      Step += 4, From += 4 * Ahead, Address += 4 * StepBytes;
-    };
-#pragma nounroll
-    while (Step + 16 <= Steps)
-      LoadFour(), LoadFour(), LoadFour(), LoadFour();
-#pragma nounroll
-    while (Step + 4 <= Steps)
-      LoadFour();
-#pragma nounroll
-    for (; Step < Steps; ++Step, From += Ahead, Address += StepBytes)
-      asm volatile("s_nop 4\n"
-                   "global_load_lds_dwordx4 %2, %0"
-                   :
-                   : "s"(From), "{m0}"(Address), "v"(Offset)
-                   : "memory");
-    return Steps;
-  }
 };
+
+/// For rows that lie within the tensor. A load fills consecutive pieces, so
+/// each lane fetches the one that the swizzle puts in its place. This is
+/// assembly, since after the builtin LLVM waits for the load before any access
+/// to the LDS. Nor does it know the wait states that M0 and the address need.
+DEVICE void Rows::startLoads(unsigned Address) const {
+#define LOADS(Width, Step, First, A, B, C, D)                                  \
+  "global_load_lds_" #Width " %" #A ", %1 offset:" #First "\n"                 \
+  "global_load_lds_" #Width " %" #B ", %1 offset:" #First "+" #Step "\n"       \
+  "global_load_lds_" #Width " %" #C ", %1 offset:" #First "+2*" #Step "\n"     \
+  "global_load_lds_" #Width " %" #D ", %1 offset:" #First "+3*" #Step "\n"
+#define WIDE(...) LOADS(dwordx4, 1024, 0, __VA_ARGS__)
+#define NARROW(...) LOADS(dword, 256, __VA_ARGS__)
+#define NEXT_PAGE "s_add_u32 m0, m0, 4096\ns_nop 0\n"
+#define OFFSETS(First)                                                         \
+  "v"(At(First)), "v"(At(First + 1)), "v"(At(First + 2)), "v"(At(First + 3))
+#define ISSUE(Loads, ...)                                                      \
+  [&](unsigned To) {                                                           \
+    asm volatile("s_nop 4\n" Loads                                             \
+                 : "+{m0}"(To)                                                 \
+                 : "s"(From), __VA_ARGS__                                      \
+                 : "memory", "scc");                                           \
+  }
+  // An instruction's offset stays within a page, and counts for both memories.
+  constexpr unsigned PageBytes = 4096;
+  unsigned StepBytes = 64 * directBytes(), Left = directLoads(),
+           Own = rankAtEntry(-1) % 64 * directBytes();
+  auto At = [&](unsigned Step) {
+    unsigned Start = Step * StepBytes, Patterns = Start / PatternBytes,
+             Byte = swizzled(Start % PatternBytes + Own, SwizzleMask);
+    return offsetInside(Byte / PieceBytes) + Byte % PieceBytes +
+           Patterns * stepStride() - Start % PageBytes;
+  };
+  Size From = inFirstLane(Size(Far));
+  auto Repeat = [&](unsigned Steps, auto Load) {
+#pragma nounroll
+    for (; Left >= Steps; Left -= Steps) {
+      Load(inFirstLane(Address));
+      From += Steps * StepBytes / PatternBytes * inFirstLane(stepStride());
+      Address += Steps * StepBytes;
+    }
+  };
+  if (directBytes() == PieceBytes) {
+    Repeat(16, ISSUE(WIDE(2, 3, 4, 5) NEXT_PAGE WIDE(6, 7, 8, 9) NEXT_PAGE WIDE(
+                         10, 11, 12, 13) NEXT_PAGE WIDE(14, 15, 16, 17),
+                     OFFSETS(0), OFFSETS(4), OFFSETS(8), OFFSETS(12)));
+    Repeat(4, ISSUE(WIDE(2, 3, 4, 5), OFFSETS(0)));
+    Repeat(1, ISSUE("global_load_lds_dwordx4 %2, %1", "v"(At(0))));
+  } else {
+    Repeat(16, ISSUE(NARROW(0, 2, 3, 4, 5) NARROW(1024, 6, 7, 8, 9) NARROW(
+                         2048, 10, 11, 12, 13) NARROW(3072, 14, 15, 16, 17),
+                     OFFSETS(0), OFFSETS(4), OFFSETS(8), OFFSETS(12)));
+    Repeat(4, ISSUE(NARROW(0, 2, 3, 4, 5), OFFSETS(0)));
+  }
+}
 
 } // namespace
 
@@ -450,16 +480,50 @@ static DEVICE unsigned countInside(unsigned First, unsigned Count,
                                    __builtin_elementwise_max(Left, 0));
 }
 
-/// Moves a box that has rows in one or two dimensions, a plane at a time, and
-/// adds to \p InFlight. Returns false if the box is not of that kind.
-static DEVICE bool copyPlanes(const TensorMap &Map, unsigned Rank,
-                              const int (&Corner)[TensorMap::MaxRank],
-                              BulkUpdate Update, SHARED char *Box,
-                              unsigned &InFlight) {
+namespace {
+
+/// A box that has rows in one or two dimensions, as planes of Rows. Each int
+/// here is negative if its name holds: a sum is one scalar instruction, and a
+/// comparison takes several.
+class Planes {
+public:
+  DEVICE Planes(const TensorMap &Map, unsigned Rank,
+                const int (&Corner)[TensorMap::MaxRank], SHARED char *Box);
+
+  /// The loads that startLoads leaves in flight, or 0 if it does not apply.
+  DEVICE unsigned directLoads() const {
+    return HasRows ? Plane.Count * Moved.directLoads() : 0;
+  }
+  // These return false if they have done nothing.
+  DEVICE bool startLoads();
+  DEVICE bool move(BulkUpdate Update);
+
+private:
   struct Axis {
     unsigned First, Count, End;
     Size Stride;
+
+    DEVICE int overhangs() const {
+      return End - Count | First | End - Count - First;
+    }
+    DEVICE unsigned inside() const { return countInside(First, Count, End); }
   };
+
+  DEVICE void nextPlane() {
+    Moved.Far += Plane.Stride, Moved.Near += PlaneBytes;
+  }
+
+  Axis Column, Row, Plane;
+  Rows Moved;
+  unsigned ElementBytes, PlaneBytes, Fill;
+  bool HasRows;
+  int Unsuited, Overhangs, IsBeyond = 0, IsFar = 0;
+};
+
+DEVICE Planes::Planes(const TensorMap &Map, unsigned Rank,
+                      const int (&Corner)[TensorMap::MaxRank], SHARED char *Box)
+    : Column{unsigned(Corner[0]), Map.Box[0], Map.Sizes[0]},
+      ElementBytes(bitsOf(Map.Element) / 8), Fill(Map.Fill) {
   auto AxisAt = [&](unsigned Index) -> Axis {
     bool Exists = Index < Rank;
     unsigned Count = (Map.Box[Index] - 1 & 255) + 1, End = Map.Sizes[Index];
@@ -469,69 +533,63 @@ static DEVICE bool copyPlanes(const TensorMap &Map, unsigned Rank,
   };
   Axis Second = AxisAt(1), Third = AxisAt(2);
   bool Swaps = (Second.Count == 1) & (Third.Count > 1);
-  Axis Row = Swaps ? Third : Second, Plane = Swaps ? Second : Third;
+  Row = Swaps ? Third : Second, Plane = Swaps ? Second : Third;
 
-  unsigned Bytes = bitsOf(Map.Element) / 8, RowBytes = Map.Box[0] * Bytes,
+  unsigned RowBytes = Column.Count * ElementBytes,
            Stride = Row.Count == 1 ? RowBytes : Row.Stride,
-           PlaneBytes = RowBytes * Row.Count, Pattern = Map.SwizzleMask << 7;
-  if (Update > BulkUpdate::Store || Map.Element >= TensorElement::TF32 ||
-      RowBytes & RowBytes - 1 || RowBytes > waveSize() * PieceBytes ||
-      (Plane.Count > 1 && Pattern && PlaneBytes & (Pattern | 127)))
-    return false;
-
-  // Each of these is negative if its name holds. A sum is one scalar
-  // instruction, and a comparison takes several.
-  auto IsFar = [&](unsigned Index) {
-    return Corner[Index] | Corner[Index] << 1;
-  };
-  int Unsuited =
-          Map.Sizes[0] | Row.End | Plane.End | Stride - RowBytes |
-          (Row.Count > 1 ? -int(Row.Stride / Rows::MostStride != 0) : 0) |
-          -int(Corner[0] * Bytes % PieceBytes) |
-          -int(Size(Box) & (Pattern | 127)) | IsFar(0),
-      Overhangs = Map.Sizes[0] - Map.Box[0] - Corner[0] |
-                  Row.End - Row.Count - Row.First |
-                  Plane.End - Plane.Count - Plane.First,
-      IsBeyond = 0;
-  Size Far = Map.Address + unsigned(Corner[0]) * Size(Bytes) +
+           Pattern = Map.SwizzleMask << 7;
+  PlaneBytes = RowBytes * Row.Count;
+  HasRows = Map.Rank == Rank && Map.Element < TensorElement::TF32 &&
+            !(RowBytes & RowBytes - 1) && RowBytes <= waveSize() * PieceBytes &&
+            !(Plane.Count > 1 && Pattern && PlaneBytes & (Pattern | 127));
+  Unsuited = Column.End | Row.End | Plane.End | Stride - RowBytes |
+             (Row.Count > 1 ? -int(Row.Stride / Rows::MostStride != 0) : 0) |
+             -int(Column.First * ElementBytes % PieceBytes) |
+             -int(Size(Box) & (Pattern | 127));
+  Overhangs = Column.overhangs() | Row.overhangs() | Plane.overhangs();
+  Size Far = Map.Address + Column.First * Size(ElementBytes) +
              Row.First * Row.Stride + Plane.First * Plane.Stride;
 #pragma unroll
-  for (unsigned Index = 1; Index < TensorMap::MaxRank; ++Index) {
-    Unsuited |= IsFar(Index) | (Index < Rank ? 1 - Map.Steps[Index] : 0);
-    if (Axis Outer = AxisAt(Index); Index > 2) {
-      Unsuited |= 1 - Outer.Count | Outer.End;
-      IsBeyond |= Outer.End - 1 - Outer.First;
-      Far += Outer.First * Outer.Stride;
-    }
+  for (unsigned Index = 0; Index < TensorMap::MaxRank; ++Index) {
+    IsFar |= Corner[Index] | Corner[Index] << 1;
+    Unsuited |= Index && Index < Rank ? 1 - Map.Steps[Index] : 0;
+    if (Index <= 2)
+      continue;
+    Axis Outer = AxisAt(Index);
+    Unsuited |= 1 - Outer.Count | Outer.End;
+    IsBeyond |= Outer.overhangs();
+    Far += Outer.First * Outer.Stride;
   }
-  Rows Moved = {(GLOBAL char *)Far,
-                Box,
-                PlaneBytes / PieceBytes & 0xffff,
-                Stride,
-                Map.SwizzleMask,
-                unsigned(__builtin_ctz(RowBytes / PieceBytes | 64))};
-  auto NextPlane = [&] { Moved.Far += Plane.Stride, Moved.Near += PlaneBytes; };
-  unsigned Index = 0;
-  if (Update == BulkUpdate::Load &&
-      !UNLIKELY((Unsuited | Overhangs | IsBeyond) < 0)) {
-#pragma nounroll
-    for (unsigned Started; (Started = Moved.startLoads()); NextPlane())
-      if (InFlight += Started; ++Index == Plane.Count)
-        return true;
-  }
+  Moved = {(GLOBAL char *)Far,
+           Box,
+           PlaneBytes / PieceBytes & 0xffff,
+           Stride,
+           Map.SwizzleMask,
+           unsigned(__builtin_ctz(RowBytes / PieceBytes | 64))};
+}
 
-  Moved.RowBytesInside =
-      countInside(Corner[0], Map.Box[0], Map.Sizes[0]) * Bytes;
-  if (UNLIKELY(Unsuited < 0 || Moved.RowBytesInside % PieceBytes ||
-               (Map.Fill && (Overhangs | IsBeyond) < 0)))
+DEVICE bool Planes::startLoads() {
+  int Address = Moved.addressInLds(Plane.Count);
+  if (UNLIKELY((Unsuited | Overhangs | IsBeyond | Address) < 0))
     return false;
-  unsigned RowsInside = countInside(Row.First, Row.Count, Row.End),
-           Planes = countInside(Plane.First, Plane.Count, Plane.End);
 #pragma nounroll
-  for (; Index < Plane.Count; ++Index, NextPlane()) {
+  for (unsigned Index = 0; Index < Plane.Count; ++Index, nextPlane())
+    Moved.startLoads(Address + Index * PlaneBytes);
+  return true;
+}
+
+DEVICE bool Planes::move(BulkUpdate Update) {
+  Moved.RowBytesInside = Column.inside() * ElementBytes;
+  if (UNLIKELY(!HasRows || Update > BulkUpdate::Store ||
+               (Unsuited | IsFar) < 0 || Moved.RowBytesInside % PieceBytes ||
+               (Fill && (Overhangs | IsBeyond) < 0)))
+    return false;
+  unsigned RowsInside = Row.inside(), PlanesInside = Plane.inside();
+#pragma nounroll
+  for (unsigned Index = 0; Index < Plane.Count; ++Index, nextPlane()) {
     Moved.BytesInside =
-        inFirstLane(RowsInside && Index < Planes && IsBeyond >= 0
-                        ? (RowsInside - 1) * Stride + Moved.RowBytesInside
+        inFirstLane(RowsInside && Index < PlanesInside && IsBeyond >= 0
+                        ? (RowsInside - 1) * Moved.Stride + Moved.RowBytesInside
                         : 0);
     if (Update == BulkUpdate::Load)
       Moved.load();
@@ -540,6 +598,8 @@ static DEVICE bool copyPlanes(const TensorMap &Map, unsigned Rank,
   }
   return true;
 }
+
+} // namespace
 
 /// It is large, and an unrolled epilogue has dozens of copies. Returns the
 /// bytes of the lane's own box.
@@ -555,10 +615,7 @@ copyAnyBoxes(bool Asks, const TensorMap *Given, unsigned Rank, int X, int Y,
                           Next.operand(W), Next.operand(V)};
     auto *Box = (SHARED char *)Next.operand(OwnBox);
     trapIfMalformed(Map, Rank, Corner[0], Update, Box);
-    if (unsigned InFlight = 0;
-        isWholeWave() && copyPlanes(Map, Rank, Corner, Update, Box, InFlight))
-      waitForLoads(0);
-    else
+    if (!isWholeWave() || !Planes(Map, Rank, Corner, Box).move(Update))
       copyBox(Map, Corner, Update, unsigned(Size(Box)));
     OwnBytes = Next.isOwn() ? bytesOf(Map, Rank) : OwnBytes;
     orderLanes();
@@ -574,24 +631,50 @@ copyAnyBoxes(bool Asks, const TensorMap *Given, unsigned Rank, int X, int Y,
 
 static DEVICE bool isFirstTwin() { return !(lane() & twinBit()); }
 
+/// The map, which is an argument of the launch, read here and now. Else what a
+/// rare way derives from it would be computed early, and held in registers.
+static DEVICE TensorMap readAgain(Size Shape, const TensorMap *Given) {
+  Size Address = fromHere(inFirstLane(Size(Given)));
+  TensorMap Map;
+  __builtin_memcpy(&Map,
+                   (__attribute__((address_space(4))) const TensorMap *)Address,
+                   sizeof(Map));
+  return BoxShape::apply(Shape, Map);
+}
+
+/// Returns the loads that count as in flight. A way that leaves none has waited
+/// for all earlier ones too, so this is a constant.
+static DEVICE unsigned copyKnownBox(Size Shape, const TensorMap *Given,
+                                    unsigned Rank,
+                                    const int (&Corner)[TensorMap::MaxRank],
+                                    BulkUpdate Update, SHARED char *Box) {
+  Planes Usual(BoxShape::apply(Shape, *Given), Rank, Corner, Box);
+  unsigned InFlight = Update == BulkUpdate::Load ? Usual.directLoads() : 0;
+  if (InFlight ? Usual.startLoads() : Usual.move(Update))
+    return InFlight;
+  if (InFlight && exceedsLds() && Usual.move(Update))
+    return InFlight;
+  const TensorMap Map = readAgain(Shape, Given);
+  if (InFlight && !exceedsLds() && Planes(Map, Rank, Corner, Box).move(Update))
+    return InFlight;
+  trapIfMalformed(Map, Rank, Corner[0], Update, Box);
+  copyBox(Map, Corner, Update, unsigned(Size(Box)));
+  waitForLoads(0);
+  return InFlight;
+}
+
 WAVE_ENTRY(Size, tensorCopy,
            (bool Asks, unsigned Askers, Size Shape, const TensorMap *Given,
             unsigned Rank, int X, int Y, int Z, int W, int V, BulkUpdate Update,
             SHARED char *Box)) {
-  unsigned InFlight = 0, Bytes, Address = unsigned(Size(Box));
+  unsigned InFlight = 0, Bytes;
   orderLanes();
   if (Shape && Askers && Update <= BulkUpdate::Store) {
-    const TensorMap Map = BoxShape::apply(Shape, *Given);
-    const int Corner[] = {X, Y, Z, W, V};
-    Bytes = bytesOf(Map, Rank);
-    if (UNLIKELY(Map.Rank != Rank ||
-                 !copyPlanes(Map, Rank, Corner, Update, Box, InFlight))) {
-      trapIfMalformed(Map, Rank, X, Update, Box);
-      copyBox(Map, Corner, Update, Address);
-    }
+    Bytes = bytesOf(BoxShape::apply(Shape, *Given), Rank);
+    InFlight = copyKnownBox(Shape, Given, Rank, {X, Y, Z, W, V}, Update, Box);
   } else {
     Bytes = copyAnyBoxes(Asks && isFirstTwin(), Given, Rank, X, Y, Z, W, V,
-                         Update, Address);
+                         Update, unsigned(Size(Box)));
   }
   orderLanes();
   return Size(InFlight) << 32 | Bytes;
@@ -609,8 +692,11 @@ WAVE_ENTRY(Size, bulkCopy,
                 Element);
   else if (Update == BulkUpdate::Store)
     Moved.store();
-  else if (InFlight = Moved.startLoads(); !InFlight)
+  else if (int Address = Moved.directLoads() ? Moved.addressInLds() : -1;
+           Address < 0)
     Moved.load();
+  else
+    Moved.startLoads(Address), InFlight = Moved.directLoads();
   orderLanes();
   return Size(InFlight) << 32 | Bytes;
 }
@@ -633,12 +719,12 @@ static DEVICE unsigned countComplete(Size State) {
 WAVE_ENTRY(Size, arrive,
            (bool Asks, unsigned Askers, SHARED Size *Object, Size Change)) {
   using namespace transaction;
-  Asks = Askers ? lane() == 0 : Asks && isFirstTwin();
+  Asks = Askers ? rankAtEntry(-1) == 0 : Asks && isFirstTwin();
   Change *= Askers + !Askers;
   Size Old = 0;
   if (Asks) {
     // Or the back end would combine the lanes' sums once more.
-    Object += inEachLane(0);
+    Object += rankAtEntry(0);
     auto Add = [&](Size Term) {
       return __scoped_atomic_fetch_add(Object, Term, __ATOMIC_RELAXED,
                                        __MEMORY_SCOPE_WRKGRP);

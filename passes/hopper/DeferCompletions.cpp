@@ -1,4 +1,5 @@
-// Lets a leader start its next bulk copy while the last is still in flight.
+// Lets a leader start its next bulk copy while the last is still in flight, and
+// tell the mbarrier of a whole stage at once.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "dialects/MemoryOps.h"
@@ -24,49 +25,120 @@ namespace {
 struct Load {
   Operation *Copy, *Wait;
   MBarrierArriveOp Completion;
+  /// The arrival that expects its bytes, if nothing has an effect in between.
+  MBarrierArriveOp Announcement;
+  /// Another copy for that mbarrier follows at once.
+  bool IsContinued = false;
 };
 
+/// The last op with an effect before \p Op, also in a branch that has just
+/// ended and has no other arm.
+Operation *lastEffectBefore(Operation *Op) {
+  Block *Own = Op->getBlock();
+  while ((Op = Op->getPrevNode()))
+    if (!isLaneLocal(Op))
+      return Op;
+  for (Block *From : Own->getPredecessors())
+    if (Block *Fork = From->getSinglePredecessor();
+        Fork && isa<BrOp>(From->getTerminator()) &&
+        llvm::is_contained(Fork->getSuccessors(), Own))
+      for (Operation &Inner : llvm::reverse(From->without_terminator()))
+        if (!isLaneLocal(&Inner))
+          return &Inner;
+  return nullptr;
+}
+
+bool areEqual(Value A, Value B) {
+  Operation *OfA = A.getDefiningOp(), *OfB = B.getDefiningOp();
+  return A == B ||
+         (OfA && OfB && isLaneLocal(OfA) && OfA->getNumResults() == 1 &&
+          OperationEquivalence::isEquivalentTo(
+              OfA, OfB,
+              [](Value X, Value Y) { return success(areEqual(X, Y)); },
+              /*markEquivalent=*/nullptr,
+              OperationEquivalence::IgnoreLocations));
+}
+
 std::optional<Load> matchLoad(Operation &Wait) {
-  Operation *Copy = Wait.getPrevNode(), *Next = Wait.getNextNode();
   if (!isCopyWait(&Wait))
     return std::nullopt;
-  while (Copy && isLaneLocal(Copy))
-    Copy = Copy->getPrevNode();
+  Operation *Copy = lastEffectBefore(&Wait), *Next = Wait.getNextNode();
   while (isLaneLocal(Next))
     Next = Next->getNextNode();
   auto Completion = dyn_cast<MBarrierArriveOp>(Next);
-  if (!Copy || !isBulkCopy(Copy) || !Completion)
+  if (!Copy || Copy->getBlock() != Wait.getBlock() || !isBulkCopy(Copy) ||
+      !Completion)
     return std::nullopt;
-  return Load{Copy, &Wait, Completion};
+  // Without its arrival the phase cannot end, just as without the bytes.
+  auto Before = dyn_cast_or_null<MBarrierArriveOp>(lastEffectBefore(Copy));
+  bool Announces = Before && Before.getBytes() && Before->use_empty() &&
+                   !Before.getDrop() &&
+                   constantOf(Before.getCount()).value_or(0) &&
+                   areEqual(Before.getObject(), Completion.getObject());
+  return Load{Copy, &Wait, Completion, Announces ? Before : nullptr};
 }
 
-/// The bytes that one leader has yet to complete, all on one mbarrier.
+AllocaOp declare(WaveBuilder &Entry, Type T) {
+  return Entry.create<AllocaOp>(
+      Entry.getType<LLVMPointerType>(llvm::AMDGPUAS::PRIVATE_ADDRESS), T,
+      Entry.int32(1));
+}
+
+Value read(WaveBuilder &B, AllocaOp Variable) {
+  return B.create<LoadOp>(Variable.getElemType(), Variable);
+}
+
+/// What an arrival that has yet to be made adds, in variables.
+struct Debt {
+  explicit Debt(WaveBuilder &Entry)
+      : Count(declare(Entry, Entry.getI32Type())),
+        Bytes(declare(Entry, Entry.getI32Type())) {}
+
+  void clear(WaveBuilder &B) {
+    for (AllocaOp Number : {Count, Bytes})
+      B.create<StoreOp>(B.int32(0), Number);
+  }
+  void add(WaveBuilder &B, Value Arrivals, Value MoreBytes) {
+    B.create<StoreOp>(B.add(read(B, Count), Arrivals), Count);
+    B.create<StoreOp>(B.add(read(B, Bytes), MoreBytes), Bytes);
+  }
+
+  AllocaOp Count, Bytes;
+};
+
+/// What one leader has yet to tell an mbarrier.
 class Deferral {
 public:
-  Deferral(const SingleLaneRegion &Region, const FlowGraph &Graph);
+  Deferral(const SingleLaneRegion &Region, const FlowGraph &Graph,
+           const KernelConfig &Config);
   /// Returns the variables that it has made.
   SmallVector<PromotableAllocationOpInterface> apply(LLVMFuncOp Kernel);
 
 private:
-  void complete(WaveBuilder &B, Value Condition, Value MostInFlight);
-  void completeBefore(Operation *Op);
-  Value read(WaveBuilder &B, AllocaOp Variable) {
-    return B.create<LoadOp>(Variable.getElemType(), Variable);
-  }
-
   const SingleLaneRegion &Region;
   SmallVector<Load> Loads;
   /// Of the loops that could keep the bytes from a thread that waits for them.
   SmallVector<BlockOperand *> BackEdges;
-  AllocaOp Object, Bytes;
 };
 
-Deferral::Deferral(const SingleLaneRegion &Region, const FlowGraph &Graph)
+Deferral::Deferral(const SingleLaneRegion &Region, const FlowGraph &Graph,
+                   const KernelConfig &Config)
     : Region(Region) {
   for (Block *Inside : Region.Blocks)
     for (Operation &Op : *Inside)
-      if (std::optional<Load> Found = matchLoad(Op))
+      if (std::optional<Load> Found = matchLoad(Op)) {
+        if (Found->Announcement &&
+            !Region.Blocks.contains(Found->Announcement->getBlock()))
+          Found->Announcement = nullptr;
+        // A copy to the workspace waits for the last stage anyway.
+        if (!exceedsLds(Config) && !Loads.empty() &&
+            Loads.back().Copy->getBlock() == Inside)
+          Loads.back().IsContinued =
+              lastEffectBefore(Found->Copy) == Loads.back().Completion &&
+              areEqual(Loads.back().Completion.getObject(),
+                       Found->Completion.getObject());
         Loads.push_back(*Found);
+      }
   for (Block *Inside : Region.Blocks)
     for (BlockOperand &Edge : Inside->getTerminator()->getBlockOperands()) {
       CFGLoop *Loop = Graph.repeatedLoop(Inside, Edge.get());
@@ -75,24 +147,11 @@ Deferral::Deferral(const SingleLaneRegion &Region, const FlowGraph &Graph)
         return Loop->contains(At) && Graph.dominates(At, Inside);
       };
       if (Loop && Region.Blocks.contains(Edge.get()) &&
-          (findPolling(Graph, *Loop) || Loop->hasNoExitBlocks() ||
+          (!directCopyBytes(Config) || findPolling(Graph, *Loop) ||
+           Loop->hasNoExitBlocks() ||
            llvm::none_of(Loads, RunsInEachIteration)))
         BackEdges.push_back(&Edge);
     }
-}
-
-void Deferral::complete(WaveBuilder &B, Value Condition, Value MostInFlight) {
-  Value Owed = read(B, Bytes);
-  B.ifThen(B.bitAnd(B.notEqual(Owed, 0), Condition), [&] {
-    B.clone(*Loads.front().Wait)->setOperand(0, MostInFlight);
-    B.create<MBarrierArriveOp>(read(B, Object), B.int32(0), Owed);
-    B.create<StoreOp>(B.int32(0), Bytes);
-  });
-}
-
-void Deferral::completeBefore(Operation *Op) {
-  WaveBuilder B(Op);
-  complete(B, B.int1(true), B.int32(0));
 }
 
 SmallVector<PromotableAllocationOpInterface>
@@ -100,48 +159,76 @@ Deferral::apply(LLVMFuncOp Kernel) {
   if (Loads.empty())
     return {};
   WaveBuilder B(&Kernel.front().front());
-  auto Private = B.getType<LLVMPointerType>(llvm::AMDGPUAS::PRIVATE_ADDRESS);
   Type Shared = Loads.front().Completion.getObject().getType();
-  Object = B.create<AllocaOp>(Private, Shared, B.int32(1));
-  Bytes = B.create<AllocaOp>(Private, B.getI32Type(), B.int32(1));
+  AllocaOp Object = declare(B, Shared);
+  // The second lasts only from an announcement to the last of its copies.
+  Debt Owed(B), Started(B);
+  // Unless the mbarrier is the one that is Kept.
+  auto Complete = [&](WaveBuilder &At, Value Kept, Value MostInFlight) {
+    Value Count = read(At, Owed.Count), Bytes = read(At, Owed.Bytes),
+          To = read(At, Object), Due = At.bitOr(Count, Bytes);
+    // Two comparisons would take the scalar unit twice the instructions.
+    if (Kept)
+      Due = At.create<UMinOp>(
+          Due, At.bitXor(At.create<PtrToIntOp>(At.getI32Type(), To),
+                         Value(At.create<PtrToIntOp>(At.getI32Type(), Kept))));
+    At.ifThen(At.notEqual(Due, 0), [&] {
+      At.clone(*Loads.front().Wait)->setOperand(0, MostInFlight);
+      At.create<MBarrierArriveOp>(To, Count, Bytes);
+      Owed.clear(At);
+    });
+  };
 
-  SmallVector<BrOp> Exits = splitExits(Region);
+  SmallVector<Operation *> Ends(
+      llvm::to_vector_of<Operation *>(splitExits(Region)));
   B.setInsertionPointToStart(
       splitEdge(Region.Branch->getBlockOperands()[Region.Side]));
   B.create<StoreOp>(B.create<ZeroOp>(Shared), Object);
-  B.create<StoreOp>(B.int32(0), Bytes);
-  for (BrOp Exit : Exits)
-    completeBefore(Exit);
+  Owed.clear(B);
+  Started.clear(B);
   for (BlockOperand *Edge : BackEdges)
-    completeBefore(splitEdge(*Edge)->getTerminator());
-  for (auto [Copy, Wait, Completion] : Loads) {
+    Ends.push_back(splitEdge(*Edge)->getTerminator());
+  for (Operation *End : Ends) {
+    WaveBuilder At(End);
+    Complete(At, nullptr, At.int32(0));
+  }
+  Value InFlight;
+  for (auto [Copy, Wait, Completion, Announcement, IsContinued] : Loads) {
+    emitRemark(Copy->getLoc(), "this copy's mbarrier is told later");
+    if (Announcement) {
+      WaveBuilder Before(Announcement);
+      Started.add(Before, Announcement.getCount(), Announcement.getBytes());
+      Announcement.erase();
+    }
     WaveBuilder At(Completion);
-    Value Own = Completion.getObject();
-    complete(At, At.notEqual(read(At, Object), Own),
-             At.resize(At.shiftRight(Copy->getResult(0), 32), 32));
-    At.create<StoreOp>(Own, Object);
-    At.create<StoreOp>(At.add(read(At, Bytes), Value(Completion.getBytes())),
-                       Bytes);
-    emitRemark(Copy->getLoc(), "this copy stays in flight");
+    Started.add(At, At.int32(0), Completion.getBytes());
+    Value Own = At.resize(At.shiftRight(Copy->getResult(0), 32), 32);
+    InFlight = InFlight ? At.add(InFlight, Own) : Own;
+    if (IsContinued)
+      continue;
+    Complete(At, Completion.getObject(), std::exchange(InFlight, nullptr));
+    At.create<StoreOp>(Completion.getObject(), Object);
+    Owed.add(At, read(At, Started.Count), read(At, Started.Bytes));
+    Started.clear(At);
   }
-  for (auto [Copy, Wait, Completion] : Loads) {
-    Wait->erase();
-    Completion.erase();
+  for (Load &Each : Loads) {
+    Each.Wait->erase();
+    Each.Completion.erase();
   }
-  return {Object, Bytes};
+  return {Object, Owed.Count, Owed.Bytes, Started.Count, Started.Bytes};
 }
 
 struct DeferCompletions : forge::impl::DeferCompletionsBase<DeferCompletions> {
   void runOnOperation() override {
     LLVMFuncOp Kernel = getKernel(getOperation());
-    if (!copiesStraightToLds(getConfig(getOperation())) ||
-        !hasBulkCopies(Kernel))
+    KernelConfig Config = getConfig(getOperation());
+    if (Config.clusterBlocks() > 1 || !hasBulkCopies(Kernel))
       return markAllAnalysesPreserved();
     Uniformity Lanes(Kernel);
     SmallVector<SingleLaneRegion> Regions = findLeaders(Lanes.warp());
     SmallVector<Deferral, 0> All;
     for (const SingleLaneRegion &Region : Regions)
-      All.emplace_back(Region, Lanes.warp().graph());
+      All.emplace_back(Region, Lanes.warp().graph(), Config);
     SmallVector<PromotableAllocationOpInterface> Variables;
     for (Deferral &Each : All)
       Variables.append(Each.apply(Kernel));

@@ -9,6 +9,7 @@
 #include "passes/support/Rewrite.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
 
 using namespace llvm;
 using namespace forge;
@@ -17,8 +18,12 @@ alignas(4) constexpr unsigned char CopyLibrary[] = {
 #include "passes/hopper/CopyLibrary.inc"
 };
 
-bool forge::copiesStraightToLds(const KernelConfig &Config) {
-  return Config.Gpu->Generation == CDNA4 && Config.clusterBlocks() == 1;
+unsigned forge::directCopyBytes(const KernelConfig &Config) {
+  if (Config.clusterBlocks() > 1)
+    return 0;
+  return Config.Gpu->Generation == CDNA4   ? 16
+         : Config.Gpu->Generation == CDNA3 ? 4
+                                           : 0;
 }
 
 /// A format of 32 bits, and on RDNA the bounds check of a raw buffer.
@@ -39,6 +44,17 @@ static Value *markLdsAddress(IRBuilder<> &B, CallInst &Call) {
   return Mark;
 }
 
+/// LLVM does not move mbcnt out of a branch by itself.
+static Value *rankAtEntry(IRBuilder<> &B, CallInst &Call) {
+  B.SetInsertPointPastAllocas(Call.getFunction());
+  Value *Lanes = Call.getArgOperand(0);
+  Value *Rank =
+      B.CreateIntrinsic(Intrinsic::amdgcn_mbcnt_lo, {Lanes, B.getInt32(0)});
+  return getConfig(*Call.getModule()).Gpu->WaveSize == 32
+             ? Rank
+             : B.CreateIntrinsic(Intrinsic::amdgcn_mbcnt_hi, {Lanes, Rank});
+}
+
 void forge::expandBulkCopies(Module &M) {
   if (callsOf(M, Builtin::Library).empty())
     return;
@@ -47,7 +63,8 @@ void forge::expandBulkCopies(Module &M) {
   const std::pair<StringRef, uint32_t> Facts[] = {
       {"wave_size", Config.Gpu->WaveSize},
       {"buffer_flags", bufferFlags(*Config.Gpu)},
-      {"loads_to_lds", copiesStraightToLds(Config)},
+      {"direct_bytes", directCopyBytes(Config)},
+      {"exceeds_lds", exceedsLds(Config)},
       {"twin_bit", twinBit(Config)}};
   for (auto [Name, Number] : Facts)
     replaceCalls(*Library, "forge.gpu." + Name,
@@ -60,4 +77,5 @@ void forge::expandBulkCopies(Module &M) {
       if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isInlineAsm())
         Call->addFnAttr(Attribute::get(M.getContext(), OwnAssemblyAttribute));
   inlineLibrary(M, std::move(Library));
+  replaceCalls(M, "forge.gpu.rank_at_entry", rankAtEntry);
 }

@@ -14,8 +14,13 @@ namespace forge {
 #include "passes/hopper/Passes.h.inc"
 
 void specialiseTensorCopies(llvm::Module &M);
-/// If so, a copy to shared memory may still be in flight when its call returns.
-bool copiesStraightToLds(const KernelConfig &Config);
+/// What a lane can load straight into the LDS. Unless that is 0, a copy to
+/// shared memory may still be in flight when its call returns.
+unsigned directCopyBytes(const KernelConfig &Config);
+/// Whether some shared memory is likely to be in global memory.
+inline bool exceedsLds(const KernelConfig &Config) {
+  return Config.DynamicSharedBytes > Config.Gpu->LdsBytes;
+}
 void expandBulkCopies(llvm::Module &M);
 
 } // namespace forge

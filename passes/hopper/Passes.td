@@ -20,8 +20,10 @@ def RunOthersFirst : Pass<"run-others-first", "::mlir::ModuleOp"> {
 def DeferCompletions : Pass<"defer-completions", "::mlir::ModuleOp"> {
   let summary = "Keep a leader's bulk copies in flight while it starts the next";
   let description = [{
-    A copy's bytes are completed on its mbarrier once a copy for another
-    mbarrier has started, or before the leader could wait or leaves its branch.
+    A copy's bytes are completed on its mbarrier once the copies for another
+    mbarrier have started, or before the leader could wait or leaves its branch.
+    Where no copy stays in flight, that is also at the end of each iteration.
+    The arrival that expects the bytes goes with them, in one sum.
   }];
 }
 

@@ -48,6 +48,19 @@ GlobalOp forge::findArrayToBorrow(ModuleOp M) {
   return Room / (Total + Added) < Room / Total ? Dynamic : nullptr;
 }
 
+/// A warp's lanes take a word each. All warps do the same.
+static void clear(WaveBuilder &B, GlobalOp Variable, unsigned Bytes,
+                  const KernelConfig &Config) {
+  unsigned Lanes = Config.Block ? std::min(Config.threads(), WarpSize) : 1;
+  Value Own = B.mul(B.warpLane(), 4);
+  for (unsigned First = 0; First < Bytes; First += 4 * Lanes) {
+    Value At = B.create<UMinOp>(B.add(Own, First), B.int32(Bytes - 4));
+    B.create<StoreOp>(B.int32(0),
+                      B.addBytes(B.create<AddressOfOp>(Variable), At),
+                      /*alignment=*/4);
+  }
+}
+
 namespace {
 
 struct AllocateSharedMemory
@@ -68,10 +81,7 @@ struct AllocateSharedMemory
                   LOCAL_ADDRESS);
       if (!Request.getZeroed())
         continue;
-      Value Address = Entry.create<AddressOfOp>(Variable);
-      Value Zero = Entry.integer(8, 0);
-      Entry.create<MemsetOp>(Address, Zero, Entry.int32(Request.getBytes()),
-                             /*isVolatile=*/false);
+      clear(Entry, Variable, Request.getBytes(), getConfig(M));
       Clears = true;
     }
     if (Clears)

@@ -41,8 +41,8 @@ uint64_t GuessedOffsets::compute(Operator &Op, unsigned Depth) {
     Value *Start, *Step;
     if (matchSimpleRecurrence(Phi, Next, Start, Step) &&
         isa<ConstantInt>(Step) && !cast<ConstantInt>(Step)->isOne())
-      return lookUp(Start, Depth);
-    return Op.getType()->isPointerTy() ? Operand(0) : Stage;
+      return lookUp(Start, Depth) + When.Round * lookUp(Step, Depth);
+    return Op.getType()->isPointerTy() ? Operand(0) : When.Stage;
   }
   if (Op.getOpcode() == Instruction::Select)
     return Operand(Operand(0) ? 1 : 2);
@@ -53,9 +53,10 @@ uint64_t GuessedOffsets::compute(Operator &Op, unsigned Depth) {
   if (auto *Call = dyn_cast<CallInst>(&Op))
     switch (Call->getIntrinsicID()) {
     case Intrinsic::amdgcn_workitem_id_x:
+      return When.Wave + When.Lane;
     case Intrinsic::amdgcn_mbcnt_lo:
     case Intrinsic::amdgcn_mbcnt_hi:
-      return Lane;
+      return Operand(0) ? When.Lane : Operand(1);
     case Intrinsic::amdgcn_readfirstlane:
     case Intrinsic::amdgcn_readlane:
       return Operand(0);

@@ -10,13 +10,20 @@
 
 namespace forge {
 
-/// Runs the address arithmetic in one lane of the first wave. A phi is taken
-/// to be the number of a stage, unless it takes larger steps. Any other input
-/// is 0.
+/// Who computes an address, and when.
+struct Occasion {
+  /// The hardware's lane, and the first work-item of its wave.
+  unsigned Lane = 0, Wave = 0;
+  /// Of a ring, and of a loop that takes larger steps than one.
+  unsigned Stage = 0, Round = 0;
+};
+
+/// Runs the address arithmetic. A phi is taken to be the number of a stage,
+/// unless it takes larger steps. Any other input is 0.
 class GuessedOffsets {
 public:
-  GuessedOffsets(const llvm::DataLayout &Layout, unsigned Lane, unsigned Stage)
-      : Layout(Layout), Lane(Lane), Stage(Stage) {}
+  GuessedOffsets(const llvm::DataLayout &Layout, Occasion When)
+      : Layout(Layout), When(When) {}
 
   /// A variable's address counts as 0.
   uint32_t of(llvm::Value *V);
@@ -26,7 +33,7 @@ private:
   uint64_t compute(llvm::Operator &Op, unsigned Depth);
 
   const llvm::DataLayout &Layout;
-  unsigned Lane, Stage;
+  Occasion When;
   llvm::DenseMap<llvm::Value *, uint64_t> Known;
 };
 

@@ -9,7 +9,6 @@
 #include "passes/memory/allocation/GuessedOffsets.h"
 #include "passes/memory/allocation/SharedArrays.h"
 #include "passes/memory/allocation/SplitAccesses.h"
-#include "passes/support/EmptyAsm.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -101,7 +100,7 @@ static std::vector<Run> findRuns(Function &Kernel,
       R.Members.push_back({&Pointer, Begin, Begin + int32_t(Access->Bytes)});
       R.IsUnknown |= IsUnknown(Pointer);
     }
-  GuessedOffsets First(Layout, 0, /*Stage=*/0), Second(Layout, 0, /*Stage=*/1);
+  GuessedOffsets First(Layout, {}), Second(Layout, {.Stage = 1});
   std::vector<Run> All;
   for (Run &R : make_second_range(Runs)) {
     R.Guess = First.of(R.Base) +
@@ -196,19 +195,20 @@ public:
   Versions(GlobalVariable &Array, SpilledRange Spilled,
            ArrayRef<const Run *> Runs, Instruction *First, Instruction *After);
 
-  Parts guessParts(unsigned Stage) const;
+  Parts guessParts(Occasion When) const;
   /// It is tried after the earlier ones.
   void add(const Parts &Assumed);
   BasicBlock &unchecked() { return *Body; }
 
+  const unsigned WaveSize;
+
 private:
-  ReachableOffsets::Table guessLanes(const Run &R, unsigned Stage) const;
+  ReachableOffsets::Table guessLanes(const Run &R, Occasion When) const;
   Value *buildCheck(IRBuilder<> &B, ArrayRef<Part> Assumed) const;
 
   GlobalVariable &Array;
   SpilledRange Spilled;
   ArrayRef<const Run *> Runs;
-  unsigned WaveSize = getConfig(*Array.getParent()).Gpu->WaveSize;
   BasicBlock *Body, *Join;
   SmallVector<std::pair<Instruction *, PHINode *>> Results;
 };
@@ -218,7 +218,8 @@ private:
 Versions::Versions(GlobalVariable &Array, SpilledRange Spilled,
                    ArrayRef<const Run *> Runs, Instruction *First,
                    Instruction *After)
-    : Array(Array), Spilled(Spilled), Runs(Runs),
+    : WaveSize(getConfig(*Array.getParent()).Gpu->WaveSize), Array(Array),
+      Spilled(Spilled), Runs(Runs),
       Body(First->getParent()->splitBasicBlock(First)),
       Join(Body->splitBasicBlock(After)) {
   for (Instruction &I : *Body)
@@ -231,18 +232,18 @@ Versions::Versions(GlobalVariable &Array, SpilledRange Spilled,
 }
 
 ReachableOffsets::Table Versions::guessLanes(const Run &R,
-                                             unsigned Stage) const {
+                                             Occasion When) const {
   ReachableOffsets::Table Offsets;
-  for (unsigned Lane : seq(WaveSize))
+  for (When.Lane = 0; When.Lane < WaveSize; ++When.Lane)
     Offsets.push_back(
-        int32_t(GuessedOffsets(Array.getDataLayout(), Lane, Stage).of(R.Base)));
+        int32_t(GuessedOffsets(Array.getDataLayout(), When).of(R.Base)));
   return Offsets;
 }
 
-Parts Versions::guessParts(unsigned Stage) const {
+Parts Versions::guessParts(Occasion When) const {
   Parts Guessed;
   for (const Run *R : Runs) {
-    auto [Least, Most] = std::ranges::minmax(guessLanes(*R, Stage));
+    auto [Least, Most] = std::ranges::minmax(guessLanes(*R, When));
     for (const Run::Member &Access : R->Members) {
       int64_t Begin = Least + Access.Begin, End = Most + Access.End;
       Guessed.push_back(End <= Spilled.Begin   ? Part::Below
@@ -277,18 +278,48 @@ Value *Versions::buildCheck(IRBuilder<> &B, ArrayRef<Part> Assumed) const {
                                           B.getIntNTy(WaveSize), Strays));
 }
 
+/// Where the MMAs that end with \p Result take their sums from another block.
+static Use *accumulatedBy(Instruction &Result) {
+  if (!builtinOf(Result).isAmdMatrix())
+    return nullptr;
+  Use &Sums = *find_if(reverse(Result.operands()), [&](Value *Operand) {
+    return Operand->getType() == Result.getType();
+  });
+  auto *Earlier = dyn_cast<Instruction>(Sums);
+  return !Earlier                                     ? nullptr
+         : Earlier->getParent() == Result.getParent() ? accumulatedBy(*Earlier)
+                                                      : &Sums;
+}
+
 void Versions::add(const Parts &Assumed) {
   BasicBlock *Check = Body->splitBasicBlockBefore(Body->begin());
   ValueToValueMapTy Copies;
   BasicBlock *Copy = CloneBasicBlock(Body, Copies, "", Body->getParent());
   Copy->moveAfter(Check);
   remapInstructionsInBlocks(Copy, Copies);
-  for (auto [Result, Phi] : Results)
-    Phi->addIncoming(Copies[Result], Copy);
   Check->getTerminator()->eraseFromParent();
   IRBuilder<> B(Check);
-  B.CreateCondBr(buildCheck(B, Assumed), Copy, Body,
-                 MDBuilder(B.getContext()).createBranchWeights(4, 1));
+  Value *Holds = buildCheck(B, Assumed);
+  MDNode *Weights = MDBuilder(B.getContext()).createBranchWeights(4, 1);
+
+  // The back end would put such a block between two arms anyway, but keep the
+  // second's accumulators apart from the first's results.
+  auto *Between =
+      BasicBlock::Create(B.getContext(), "", Body->getParent(), Body);
+  B.CreateCondBr(Holds, Copy, Between, Weights);
+  Copy->getTerminator()->setSuccessor(0, Between);
+  B.SetInsertPoint(Between);
+  for (auto [Result, Phi] : Results) {
+    Use *Input = accumulatedBy(*Result);
+    PHINode *Either = B.CreatePHI(Result->getType(), 2);
+    Either->addIncoming(Copies[Result], Copy);
+    Either->addIncoming(
+        Input ? Input->get() : PoisonValue::get(Result->getType()), Check);
+    if (Input)
+      Input->set(Either);
+    Phi->addIncoming(Either, Between);
+  }
+  B.CreateCondBr(Holds, Join, Body, Weights);
 
   bool HasMfma =
       any_of(*Copy, [](auto &I) { return builtinOf(I) == Builtin::Mfma; });
@@ -297,7 +328,7 @@ void Versions::add(const Parts &Assumed) {
   for (const Run *R : Runs) {
     // An instruction's own offset cannot be negative.
     std::map<Part, std::pair<Value *, int32_t>> Bases;
-    ReachableOffsets::Table Lanes = guessLanes(*R, /*Stage=*/0);
+    ReachableOffsets::Table Lanes = guessLanes(*R, {});
     for (auto [Pointer, Begin, End] : R->Members) {
       Part In = Rest.consume_front();
       if (In == Part::Several)
@@ -324,11 +355,21 @@ void Versions::add(const Parts &Assumed) {
   coalesceLoads(Loads);
 }
 
+/// The wait for a flat access is one for all that is in flight, and so is any
+/// while one may be. So a block that has some waits for its own.
+static void drain(BasicBlock &Block) {
+  IRBuilder<> B(Block.getTerminator());
+  if (getConfig(*Block.getModule()).Gpu->Generation != RDNA4)
+    return (void)B.CreateIntrinsic(Intrinsic::amdgcn_s_waitcnt, B.getInt32(0));
+  B.CreateIntrinsic(Intrinsic::amdgcn_s_wait_loadcnt, B.getInt16(0));
+  B.CreateIntrinsic(Intrinsic::amdgcn_s_wait_dscnt, B.getInt16(0));
+}
+
 /// For each way in which the stages of \p Longest's ring lie, the commonest
 /// first.
 static void addVersions(Versions &Code, const Run &Longest,
                         ArrayRef<Area> Areas) {
-  constexpr unsigned MostStages = 16, MostVersions = 4;
+  constexpr unsigned MostStages = 16, MostVersions = 6, Rounds = 2;
   const Area *Ring =
       find_if(Areas, [&](const Area &A) { return Longest.Guess < A.End; });
   unsigned Stages = Ring != Areas.end() && Longest.Stride
@@ -336,7 +377,9 @@ static void addVersions(Versions &Code, const Run &Longest,
                         : 1;
   std::map<Parts, unsigned> Counts;
   for (unsigned Stage : seq(std::min(Stages, MostStages)))
-    ++Counts[Code.guessParts(Stage)];
+    for (unsigned Wave : seq(hasMma(*Longest.first()->getParent()) ? 4U : 1U))
+      for (unsigned Round : seq(Rounds))
+        ++Counts[Code.guessParts({0, Wave * Code.WaveSize, Stage, Round})];
   SmallVector<std::pair<Parts, unsigned>> Found(Counts.begin(), Counts.end());
   stable_sort(Found, [](auto &A, auto &B) { return A.second > B.second; });
   for (auto &[Assumed, Count] : ArrayRef(Found).take_front(MostVersions))
@@ -368,8 +411,11 @@ forge::spillAroundRings(GlobalVariable &Array, unsigned MostResident,
   for (auto &[Block, Own] : ByBlock) {
     const Run &Longest = **std::ranges::max_element(
         Own, {}, [](const Run *R) { return R->Members.size(); });
-    if (!Longest.isLong())
+    if (!Longest.isLong()) {
+      if (isa<StoreInst>(Longest.first()))
+        drain(*Block);
       continue;
+    }
     // A copy's loads go with its stores, or the back end finds a way on which
     // nothing has waited for them.
     Instruction *First = &*find_if(
@@ -379,9 +425,9 @@ forge::spillAroundRings(GlobalVariable &Array, unsigned MostResident,
     erase_if(Own, [&](const Run *R) { return !makeAvailable(R->Base, First); });
     Versions Code(Array, Spilled, Own, First, Block->getTerminator());
     addVersions(Code, Longest, Areas);
+    drain(Code.unchecked());
   }
 
-  // The wait for a flat access is one for all loads in flight.
   for (const Run &R : Runs)
     for (const Run::Member &Each : R.Members) {
       auto *Access = cast<Instruction>(Each.Pointer->getUser());
@@ -389,10 +435,8 @@ forge::spillAroundRings(GlobalVariable &Array, unsigned MostResident,
         continue;
       const Run One = {R.Base, {Each}}, *Only = &One;
       Versions Code(Array, Spilled, Only, Access, Access->getNextNode());
-      Code.add(Code.guessParts(/*Stage=*/0));
-      if (IRBuilder<> B(Code.unchecked().getTerminator());
-          Access->getType()->isIntegerTy() && !Access->use_empty())
-        createEmptyAsm(B, B.getVoidTy(), "v", Access);
+      Code.add(Code.guessParts({}));
+      drain(Code.unchecked());
     }
   return Spilled;
 }

@@ -25,6 +25,14 @@ Value BarrierBuilder::atomicAdd(Value Address, Value Amount) {
                              AtomicOrdering::monotonic, BlockScope);
 }
 
+Value BarrierBuilder::leaderAdd(Value Address, Value Amount) {
+  // The back end combines the lanes' sums if it sees that they share an
+  // address.
+  Value Zero =
+      intrinsic("llvm.amdgcn.mbcnt.lo", getI32Type(), {int32(0), int32(0)});
+  return atomicAdd(addBytes(Address, mul(Zero, 8)), Amount);
+}
+
 Value BarrierBuilder::update(Value Address, function_ref<Value(Value)> Next) {
   Value Old;
   doWhile({}, [&] {

@@ -41,6 +41,8 @@ public:
   void fence(mlir::LLVM::AtomicOrdering Order);
   /// Returns the old value.
   Value atomicAdd(Value Address, Value Amount);
+  /// The same, where one lane of each warp is active.
+  Value leaderAdd(Value Address, Value Amount);
   /// Atomically replaces the state by \p Next of it. Returns the old state.
   Value update(Value Address, llvm::function_ref<Value(Value)> Next);
 };

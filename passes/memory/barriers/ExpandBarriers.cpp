@@ -55,6 +55,14 @@ Value countVotes(BarrierOp Barrier, GlobalOp Borrowed) {
 /// What any of a kernel's named barriers does.
 struct Needs {
   bool CountsExits = false, CountsVotes = false, ArrivesOnly = false;
+  bool ComputesIds = false;
+  /// For each id, or for all as id 0 if any is computed: the warps of each of
+  /// its barriers, or 0 if they may differ.
+  llvm::SmallDenseMap<int64_t, unsigned> Warps;
+
+  int64_t keyOf(NamedBarrierOp Barrier) const {
+    return ComputesIds ? 0 : *constantOf(Barrier.getId()) % NamedBarrierOp::Ids;
+  }
 };
 
 class NamedBarriers : public BarrierBuilder {
@@ -136,11 +144,11 @@ void NamedBarriers::recordExit() {
 Value NamedBarriers::countArrival(Value Address, Value Expected) {
   Value Warps =
       shiftRight(add(Expected, WarpSize - 1), llvm::Log2_32(WarpSize));
-  Value Old = atomicAdd(Address, integer(64, 1));
+  Value Old = leaderAdd(Address, integer(64, 1));
   // Other teams' warps can arrive before that sum.
   Value Earlier = field(Old, Arrived), Full = create<UDivOp>(Earlier, Warps);
   ifThen(equal(add(Earlier, 1), mul(add(Full, 1), Warps)), [&] {
-    atomicAdd(Address, sub(inField(Phase, int32(1)), resize(Warps, 64)));
+    leaderAdd(Address, sub(inField(Phase, int32(1)), resize(Warps, 64)));
   });
   return add(field(Old, Phase), Full);
 }
@@ -163,7 +171,15 @@ Value NamedBarriers::expand(NamedBarrierOp Barrier, const Needs &Kernel) {
   Value OwnVotes =
       inField(Votes, Vote ? countBits(ballot(Everyone, Vote)) : Zero);
   bool Counts = !Kernel.CountsExits && !Kernel.CountsVotes;
+  // Where every phase has the same power of two of warps, the last one's sum
+  // carries into Phase.
+  unsigned Warps = Kernel.Warps.lookup(Kernel.keyOf(Barrier));
+  bool Carries = Counts && llvm::isPowerOf2_32(Warps);
   auto Arrive = [&] {
+    if (Carries)
+      return field(
+          leaderAdd(Address, integer(64, (1ULL << Phase.First) / Warps)),
+          Phase);
     if (Counts)
       return countArrival(Address, Expected);
     Value Old = update(Address, [&](Value State) {
@@ -171,8 +187,8 @@ Value NamedBarriers::expand(NamedBarrierOp Barrier, const Needs &Kernel) {
       Value Added =
           Repeats ? inField(Votes, notEqual(bitAnd(State, Own), 0)) : OwnVotes;
       State = add(bitOr(State, Own), Added);
-      Value Warps = countBits(field(State, Arrived));
-      return openIf(Repeats ? add(Warps, field(State, Votes)) : Warps, Expected,
+      Value Come = countBits(field(State, Arrived));
+      return openIf(Repeats ? add(Come, field(State, Votes)) : Come, Expected,
                     State);
     });
     if (Kernel.CountsExits)
@@ -194,7 +210,7 @@ Value NamedBarriers::expand(NamedBarrierOp Barrier, const Needs &Kernel) {
         bitAnd(sub(OwnPhase, field(Now, Phase)), (1 << Phase.Width) - 1);
     return compare(ICmpPredicate::ult, Phases, MaxBlockThreads / WarpSize);
   };
-  if (Counts)
+  if (Counts && !Carries)
     ifThen(IsBehind(),
            [&] { doWhile(Now, [&] { return Wait(), IsBehind(); }); });
   fence(AtomicOrdering::acquire);
@@ -217,6 +233,16 @@ struct ExpandBarriers : forge::impl::ExpandBarriersBase<ExpandBarriers> {
       Kernel.CountsExits |= Barrier.getCountsExits();
       Kernel.CountsVotes |= bool(Barrier.getVote());
       Kernel.ArrivesOnly |= Barrier.getArriveOnly();
+      Kernel.ComputesIds |= !constantOf(Barrier.getId());
+    }
+    for (NamedBarrierOp Barrier : Named) {
+      unsigned Threads = Barrier.getThreads()
+                             ? constantOf(Barrier.getThreads()).value_or(0)
+                             : 0,
+               Own = llvm::divideCeil(Threads, WarpSize);
+      unsigned &Warps =
+          Kernel.Warps.try_emplace(Kernel.keyOf(Barrier), Own).first->second;
+      Warps = Warps == Own ? Own : 0;
     }
     if (Kernel.CountsExits)
       for (ReturnOp Return : collectOps<ReturnOp>(getKernel(M)))

@@ -1,4 +1,8 @@
 ; RUN: forge-opt %s --arch=gfx942 --passes=retarget,rejoin-traps | FileCheck %s
+; RUN: grep -v 'call void @report' %s | forge-opt - --arch=gfx942 --passes=retarget,rejoin-traps \
+; RUN:   | FileCheck %s --check-prefix=NO-CALL --implicit-check-not=ballot
+
+; NO-CALL-COUNT-2: br label %{{.*}}.rejoined
 
 ; Two branches share one trap, and each gets its own. The whole wave reaches the
 ; first, and leaves as one. Some lanes may have left the loop before the second.
@@ -19,6 +23,9 @@
 ; CHECK:      {{^}}[[SECOND]]:
 ; CHECK:      call void @llvm.trap()
 ; CHECK-NEXT: br label %[[ONWARD]]
+define void @report(i32 %which) {
+  ret void
+}
 define ptx_kernel void @kernel(ptr %flag) {
 entry:
   %early = load volatile i1, ptr %flag
@@ -35,7 +42,7 @@ done:
   ret void
 trap:
   %which = phi i32 [ 1, %entry ], [ 2, %body ]
-  store i32 %which, ptr %flag
+  call void @report(i32 %which)
   call void @llvm.trap()
   unreachable
 }

@@ -6,7 +6,7 @@
 
 // CHECK: this tensor copy is compiled for its box
 // CHECK: the other lanes signal before their leader waits
-// CHECK: this copy stays in flight
+// CHECK: this copy's mbarrier is told later
 // CHECK: the whole wave does this bulk copy
 // CHECK: this wait sleeps between its polls
 // The fifth shape gets code that suits any.

@@ -48,9 +48,9 @@ TEST_P(Profile, APollWaitsForItsWrite) {
 }
 
 TEST_P(Profile, APollDoesNotWaitForTheNextArrivals) {
-  ASSERT_RUNS(G.run("meet", alone(4 * G.WaveLanes), 0u, 50u));
+  ASSERT_RUNS(G.run("meetAtCounter", alone(4 * G.WaveLanes), 0u, 50u));
   double Apart = Last.EstimatedCycles;
-  ASSERT_RUNS(G.run("meet", alone(4 * G.WaveLanes), 1u, 50u));
+  ASSERT_RUNS(G.run("meetAtCounter", alone(4 * G.WaveLanes), 1u, 50u));
   EXPECT_LT(Last.EstimatedCycles / Apart, 1.2);
 }
 

@@ -42,7 +42,7 @@ KERNEL takeTurns(U32 Waits, U32 Rounds) {
 }
 
 /// All waves work side by side, between barriers that are made of a counter.
-KERNEL meet(U32 Waits, U32 Rounds) {
+KERNEL meetAtCounter(U32 Waits, U32 Rounds) {
   extern SHARED U32 Dynamic[];
   Dynamic[0] = 0;
   syncThreads();
