@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/fragments/form/Accumulations.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "passes/fragments/Motion.h"
 #include "passes/fragments/form/ElementwiseCode.h"
+#include <map>
 
 using namespace mlir;
 using namespace forge;
@@ -12,7 +14,7 @@ namespace {
 struct Accumulation {
   UnpackOp Added;
   /// By slot, each sum once it includes that element.
-  SmallVector<Value> Sums;
+  std::vector<Element> Sums;
 };
 
 /// The one element that a value follows from, of the latest unpack that it
@@ -27,36 +29,46 @@ public:
   void search(Block &B, SmallVector<Accumulation> &Found);
 
 private:
-  Origin originOf(Value V) const;
-  Origin originOfResult(Operation &Op) const;
-  bool onlyAccumulates(Value Sum, UnpackOp Added) const;
+  Origin originOf(Value V, unsigned Index) const;
+  Origin originOfResult(Operation &Op, unsigned Index) const;
+  bool onlyAccumulates(Value Sums, UnpackOp Added) const;
 
-  DenseMap<Value, Origin> Origins;
+  std::map<Element, Origin> Origins;
 };
 
 } // namespace
 
-Origin Finder::originOf(Value V) const {
-  unsigned Bits = bitWidth(V.getType());
-  if (!Bits || Bits > 64)
+static unsigned lengthOf(Value V) {
+  auto Vector = dyn_cast<VectorType>(V.getType());
+  return Vector ? Vector.getNumElements() : 1;
+}
+
+static unsigned scalarBitsOf(Value V) {
+  return bitWidth(V.getType()) / lengthOf(V);
+}
+
+Origin Finder::originOf(Value V, unsigned Index) const {
+  unsigned Bits = scalarBitsOf(V);
+  if (!Bits || Bits > 64 || Index >= lengthOf(V))
     return {};
-  Element Traced = traceElement(V, 0, Bits);
+  Element Traced = traceElement(V, Index * Bits, Bits);
   auto Unpack =
       Traced.Source ? Traced.Source.getDefiningOp<UnpackOp>() : nullptr;
-  if (!Unpack)
-    return Origins.lookup(Traced.Source);
-  if (Unpack->getBlock() != V.getParentBlock() ||
-      Unpack.getFragment().getDefiningOp<LdMatrixOp>() ||
+  if (!Unpack) {
+    auto Known = Origins.find(Traced);
+    return Known == Origins.end() ? Origin() : Known->second;
+  }
+  if (Unpack.getFragment().getDefiningOp<LdMatrixOp>() ||
       Unpack.getFragment().getType().getBits() != Bits)
     return {};
   unsigned Register = cast<OpResult>(Traced.Source).getResultNumber();
   return {Unpack, (Register * registerBits(Bits) + Traced.Offset) / Bits};
 }
 
-Origin Finder::originOfResult(Operation &Op) const {
+Origin Finder::originOfResult(Operation &Op, unsigned Index) const {
   Origin Latest;
   for (Value Operand : Op.getOperands()) {
-    Origin One = originOf(Operand);
+    Origin One = originOf(Operand, Index);
     if (!One.Unpack || One.Unpack->getBlock() != Op.getBlock())
       continue;
     if (One.Unpack == Latest.Unpack && One.Slot != Latest.Slot)
@@ -67,18 +79,31 @@ Origin Finder::originOfResult(Operation &Op) const {
   return Latest;
 }
 
-/// Whether \p Sum only leaves its block, or takes in a later fragment.
-bool Finder::onlyAccumulates(Value Sum, UnpackOp Added) const {
-  return llvm::all_of(Sum.getUsers(), [&](Operation *User) {
-    if (isa<LLVM::BitcastOp>(User))
-      return onlyAccumulates(User->getResult(0), Added);
+/// Whether \p Sums only leave their block, or take in a later fragment.
+bool Finder::onlyAccumulates(Value Sums, UnpackOp Added) const {
+  return llvm::all_of(Sums.getUsers(), [&](Operation *User) {
     if (User->getBlock() != Added->getBlock() || User->getNumSuccessors())
       return true;
-    UnpackOp Next = User->getNumResults() == 1
-                        ? Origins.lookup(User->getResult(0)).Unpack
-                        : nullptr;
-    return Next && Next != Added;
+    if (isa<LLVM::BitcastOp, LLVM::ExtractElementOp, LLVM::InsertElementOp>(
+            User))
+      return onlyAccumulates(User->getResult(0), Added);
+    auto Next = User->getNumResults() == 1 ? Origins.find({User->getResult(0)})
+                                           : Origins.end();
+    return Next != Origins.end() && Next->second.Unpack != Added;
   });
+}
+
+/// The values that hold \p Sums, or none if one holds anything else.
+static SmallVector<Value> holdersOf(ArrayRef<Element> Sums) {
+  llvm::SetVector<Value> Holders;
+  for (const Element &Sum : Sums) {
+    if (!Sum.Source || Sum.Source.getType() != Sums[0].Source.getType())
+      return {};
+    Holders.insert(Sum.Source);
+  }
+  if (Holders.size() * lengthOf(Holders[0]) != Sums.size())
+    return {};
+  return llvm::to_vector(Holders);
 }
 
 void Finder::search(Block &B, SmallVector<Accumulation> &Found) {
@@ -86,48 +111,60 @@ void Finder::search(Block &B, SmallVector<Accumulation> &Found) {
   for (Operation &Op : B) {
     if (auto Unpack = dyn_cast<UnpackOp>(Op))
       Candidates[Unpack] = {
-          Unpack, SmallVector<Value>(
+          Unpack, std::vector<Element>(
                       Unpack.getLayout().getValue().size(Dim::Register))};
-    if (!isLanewise(&Op) || !isa<FloatType>(Op.getResult(0).getType()))
+    if (!isLanewise(&Op) ||
+        !isa<FloatType>(getElementTypeOrSelf(Op.getResult(0))))
       continue;
-    if (Origin From = originOfResult(Op); From.Unpack) {
-      Origins[Op.getResult(0)] = From;
-      Candidates[From.Unpack].Sums[From.Slot] = Op.getResult(0);
-    }
+    Value Result = Op.getResult(0);
+    for (unsigned Index : llvm::seq(lengthOf(Result)))
+      if (Origin From = originOfResult(Op, Index); From.Unpack) {
+        Element Sum = {Result, Index * scalarBitsOf(Result)};
+        Origins[Sum] = From;
+        Candidates[From.Unpack].Sums[From.Slot] = Sum;
+      }
   }
   for (Accumulation &Candidate : llvm::make_second_range(Candidates))
-    if (llvm::all_of(Candidate.Sums, [&](Value Sum) {
-          return Sum && Sum.getType() == Candidate.Sums[0].getType() &&
-                 onlyAccumulates(Sum, Candidate.Added);
+    if (SmallVector<Value> Holders = holdersOf(Candidate.Sums);
+        !Holders.empty() && llvm::all_of(Holders, [&](Value Sums) {
+          return onlyAccumulates(Sums, Candidate.Added);
         }))
       Found.push_back(Candidate);
 }
 
 /// Null if some sum is needed before the others are there.
 static PackOp pack(const Accumulation &Found) {
+  SmallVector<Value> Holders = holdersOf(Found.Sums);
   Operation *Last =
-      llvm::max_element(Found.Sums, [](Value A, Value B) {
+      llvm::max_element(Holders, [](Value A, Value B) {
         return A.getDefiningOp()->isBeforeInBlock(B.getDefiningOp());
       })->getDefiningOp();
-  ElementList List{bitWidth(Found.Sums[0].getType())};
   SmallVector<SmallVector<OpOperand *>> Uses;
-  for (Value Sum : Found.Sums) {
-    List.Elements.push_back({Sum});
-    Uses.emplace_back(llvm::make_pointer_range(Sum.getUses()));
-    for (Operation *User : Sum.getUsers())
+  for (Value Holder : Holders) {
+    Uses.emplace_back(llvm::make_pointer_range(Holder.getUses()));
+    for (Operation *User : Holder.getUsers())
       if (User->getBlock() == Last->getBlock() && User->isBeforeInBlock(Last) &&
           !sinkWithUsers(User, Last))
         return nullptr;
   }
   UnpackOp Added = Found.Added;
   Emitter E(Last->getNextNode());
+  ElementList List{scalarBitsOf(Holders[0]), Found.Sums};
   auto Pack = E.create<PackOp>(List.materializeRegisters(E), List.Bits,
                                Added.getLayout(), Added.getSource());
   auto Unpack = E.create<UnpackOp>(Pack, Added.getLayout(), Added.getSource());
   List = ElementList::trace(Unpack.getResults(), List.Bits);
-  for (auto [Sum, One, OfSum] : llvm::zip(Found.Sums, List.Elements, Uses)) {
-    Value Same = E.bitcast(List.materialize(E, One), Sum.getType());
-    for (OpOperand *Use : OfSum)
+  std::map<Element, Element> Unpacked;
+  for (auto [Sum, One] : llvm::zip(Found.Sums, List.Elements))
+    Unpacked[Sum] = One;
+  for (auto [Holder, OfHolder] : llvm::zip(Holders, Uses)) {
+    SmallVector<Value> Parts;
+    for (unsigned Index : llvm::seq(lengthOf(Holder)))
+      Parts.push_back(
+          List.materialize(E, Unpacked[{Holder, Index * List.Bits}]));
+    Value Same = E.bitcast(Parts.size() == 1 ? Parts[0] : E.joinBits(Parts),
+                           Holder.getType());
+    for (OpOperand *Use : OfHolder)
       Use->set(Same);
   }
   return Pack;
