@@ -55,6 +55,8 @@ static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
   AddAfter("detect-dead-lanes", createGatherPhis());
   if (Gpu.has(PackedFmaErratum))
     AddAfter("detect-dead-lanes", createAlignPackedFmas());
+  if (Gpu.Generation == RDNA4)
+    AddAfter("detect-dead-lanes", createDropQuieting());
   AddAfter("detect-dead-lanes", createRecomputeLaneMasks());
   if (Gpu.isRdna() && Gpu.WaveSize == 64)
     AddAfter("detect-dead-lanes", createSeparateMasksFromOperands());

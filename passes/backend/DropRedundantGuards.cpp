@@ -15,12 +15,19 @@
 
 using namespace llvm;
 
-static bool followsDenormalMode(const User *U) {
+/// Whether \p V, through any moves, reaches only what flushes its operands.
+static bool isFlushedByUsers(const Value &V,
+                             SmallPtrSetImpl<const Value *> &Seen) {
   using namespace PatternMatch;
-  return match(U, m_FAdd(m_Value(), m_Value())) ||
-         match(U, m_FSub(m_Value(), m_Value())) ||
-         match(U, m_FMul(m_Value(), m_Value())) ||
-         match(U, m_Intrinsic<Intrinsic::fma>());
+  return !Seen.insert(&V).second || all_of(V.users(), [&](const User *U) {
+    if (isa<InsertElementInst, ExtractElementInst, ShuffleVectorInst, PHINode>(
+            U))
+      return isFlushedByUsers(*U, Seen);
+    return match(U, m_FAdd(m_Value(), m_Value())) ||
+           match(U, m_FSub(m_Value(), m_Value())) ||
+           match(U, m_FMul(m_Value(), m_Value())) ||
+           match(U, m_Intrinsic<Intrinsic::fma>());
+  });
 }
 
 /// No half is so small as to be a subnormal float.
@@ -30,10 +37,10 @@ static bool isWidenedHalf(const Value *V) {
 }
 
 static Value *withoutGuard(Instruction &I) {
+  SmallPtrSet<const Value *, 8> Seen;
   if (auto *Flush = dyn_cast<IntrinsicInst>(&I);
       Flush && Flush->getIntrinsicID() == Intrinsic::canonicalize &&
-      (all_of(I.users(), followsDenormalMode) ||
-       isWidenedHalf(I.getOperand(0))))
+      (isFlushedByUsers(I, Seen) || isWidenedHalf(I.getOperand(0))))
     return Flush->getArgOperand(0);
 
   IRBuilder<> B(&I);
@@ -60,6 +67,10 @@ static Value *withoutGuard(Instruction &I) {
 
 void forge::dropRedundantGuards(Module &M) {
   for (Function &F : M) {
+    // Outside IEEE mode v_max and v_min prefer a number to a signalling NaN
+    // too, as CUDA's do, so their operands need not be quieted.
+    if (!F.isDeclaration())
+      F.addFnAttr("amdgpu-ieee", "false");
     unsigned Dropped = 0;
     for (Instruction &I : make_early_inc_range(instructions(F)))
       if (Value *Plain = withoutGuard(I)) {

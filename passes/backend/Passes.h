@@ -40,6 +40,7 @@ llvm::Pass *createMergeBackEdges();
 llvm::Pass *createScopeFencedAccesses();
 llvm::Pass *createGatherPhis();
 llvm::Pass *createAlignPackedFmas();
+llvm::Pass *createDropQuieting();
 llvm::Pass *createRecomputeLaneMasks();
 llvm::Pass *createRecomputeLiveness();
 llvm::Pass *createScheduleMmaLoops();

@@ -9,6 +9,7 @@
 #include "passes/memory/Passes.h"
 #include "passes/support/EmptyAsm.h"
 #include "llvm/Analysis/UniformityAnalysis.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
@@ -65,6 +66,64 @@ static Value *shortenHalfSelect(Instruction &I) {
       B.CreateBitCast(Halves, FixedVectorType::get(B.getInt32Ty(), Count / 2)),
       Low / 2);
   return B.CreateTrunc(B.CreateLShr(Word, Amount), I.getType());
+}
+
+static Value *withoutBitcast(Value *V) {
+  auto *Cast = dyn_cast<BitCastInst>(V);
+  return Cast ? Cast->getOperand(0) : V;
+}
+
+/// A v_permlane_swap of a value with itself gives each lane its own and its
+/// partner's. A commutative operation on the two need not know which is which.
+static Value *shortenButterfly(Instruction &I) {
+  if (!I.isCommutative() || isa<CmpInst>(I))
+    return nullptr;
+  for (unsigned Own : {0, 1}) {
+    Value *Swap = nullptr, *Swapped = nullptr, *Lower = nullptr,
+          *Higher = nullptr;
+    if (!match(withoutBitcast(I.getOperand(1 - Own)),
+               m_Select(m_Value(), m_Value(Higher), m_Value(Lower))) ||
+        !match(Higher, m_ExtractValue<1>(m_Value(Swap))) ||
+        !match(Lower, m_ExtractValue<0>(m_Specific(Swap))) ||
+        !match(Swap, m_CombineOr(m_Intrinsic<Intrinsic::amdgcn_permlane16_swap>(
+                                     m_Value(Swapped), m_Deferred(Swapped)),
+                                 m_Intrinsic<Intrinsic::amdgcn_permlane32_swap>(
+                                     m_Value(Swapped), m_Deferred(Swapped)))) ||
+        withoutBitcast(Swapped) != withoutBitcast(I.getOperand(Own)))
+      continue;
+    IRBuilder<> B(&I);
+    Instruction *Shorter = I.clone();
+    Shorter->setOperand(0, B.CreateBitCast(Lower, I.getOperand(0)->getType()));
+    Shorter->setOperand(1, B.CreateBitCast(Higher, I.getOperand(1)->getType()));
+    return B.Insert(Shorter);
+  }
+  return nullptr;
+}
+
+/// The back end joins neighbouring stores only if their elements are as wide.
+static void storeAsWords(Function &F) {
+  const DataLayout &Layout = F.getDataLayout();
+  auto BaseOf = [&](StoreInst *Store) {
+    int64_t Offset = 0;
+    return GetPointerBaseWithConstantOffset(Store->getPointerOperand(), Offset,
+                                            Layout);
+  };
+  for (BasicBlock &Block : F) {
+    SmallPtrSet<Value *, 8> OfWords;
+    SmallVector<StoreInst *> Narrow;
+    for (Instruction &I : Block)
+      if (auto *Store = dyn_cast<StoreInst>(&I); Store && Store->isSimple()) {
+        Type *T = Store->getValueOperand()->getType();
+        if (T->getScalarSizeInBits() == 32)
+          OfWords.insert(BaseOf(Store));
+        else if (T->isVectorTy() && T->getPrimitiveSizeInBits() == 32)
+          Narrow.push_back(Store);
+      }
+    for (StoreInst *Store : Narrow)
+      if (IRBuilder<> B(Store); OfWords.contains(BaseOf(Store)))
+        Store->setOperand(
+            0, B.CreateBitCast(Store->getValueOperand(), B.getInt32Ty()));
+  }
 }
 
 /// A constant that the back end cannot fold, in a register of \p Kind.
@@ -233,7 +292,8 @@ void forge::shortenSequences(Module &M) {
     for (Instruction &I : make_early_inc_range(instructions(F)))
       for (auto [Shorten, What] :
            {std::pair(&shortenExp2, "exp2"),
-            std::pair(&shortenHalfSelect, "a choice between halves")})
+            std::pair(&shortenHalfSelect, "a choice between halves"),
+            std::pair(&shortenButterfly, "a step of a butterfly")})
         if (Value *Shorter = Shorten(I)) {
           report(Severity::Remark, F,
                  Twine(What) + " takes a shorter sequence");
@@ -245,5 +305,6 @@ void forge::shortenSequences(Module &M) {
     shortenMixedFmas(F);
     shortenHalfPairs(F);
     shortenMasks(F);
+    storeAsWords(F);
   }
 }

@@ -63,3 +63,12 @@ define amdgpu_kernel void @half_sums(ptr addrspace(1) %p, ptr addrspace(1) %q) {
   store <2 x half> %rounded, ptr addrspace(1) %p
   ret void
 }
+
+; CHECK-LABEL: {{^}}mixedStores:
+; CHECK: global_store_dwordx4
+define amdgpu_kernel void @mixedStores(ptr addrspace(1) %p, <2 x half> %first, <3 x i32> %rest) {
+  store <2 x half> %first, ptr addrspace(1) %p, align 16
+  %next = getelementptr i32, ptr addrspace(1) %p, i32 1
+  store <3 x i32> %rest, ptr addrspace(1) %next, align 4
+  ret void
+}
