@@ -9,8 +9,6 @@ using namespace forge;
 
 /// A ds_bpermute goes through the LDS unit, and must be waited for.
 constexpr unsigned PermuteCost = 4;
-/// A move and a choice.
-constexpr unsigned DppCost = 2;
 
 LinearLayout forge::restrictedTo(LinearLayout To, const LinearLayout &From) {
   for (Coord &Bit : concat<Coord>(To.Registers, To.Lanes))
@@ -29,10 +27,8 @@ ConversionPlan::ConversionPlan(const LinearLayout &From, const LinearLayout &To,
   auto Swap = [&](unsigned LaneBit, Coord Register) {
     if (!Lanes[LaneBit])
       Slots /= 2;
-    Cost += registerCount(Slots, ElementBits) * (!Lanes[LaneBit] ? 1
-                                                 : LaneBit < DppLaneBits
-                                                     ? DppCost
-                                                     : PermuteCost);
+    Cost += registerCount(Slots, ElementBits) *
+            (LaneBit < DppLaneBits || !Lanes[LaneBit] ? 1 : PermuteCost);
     Swaps.push_back({LaneBit, Register});
     Lanes[LaneBit] = Register;
   };
@@ -54,10 +50,6 @@ ConversionPlan::ConversionPlan(const LinearLayout &From, const LinearLayout &To,
   Permutes = Lanes != To.Lanes;
   if (Permutes)
     Cost += registerCount(To.size(Dim::Register), ElementBits) * PermuteCost;
-  // Other elements come to share a register.
-  if (ElementBits < 32 && !From.Registers.empty() && !To.Registers.empty() &&
-      From.Registers[0] != To.Registers[0])
-    Cost += registerCount(To.size(Dim::Register), ElementBits);
 }
 
 std::optional<unsigned> forge::twinLaneBit(const KernelConfig &Config) {
