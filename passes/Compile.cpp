@@ -5,6 +5,7 @@
 #include "passes/backend/Passes.h"
 #include "passes/backend/SpillShare.h"
 #include "passes/fragments/Motion.h"
+#include "passes/fragments/layout/Wave64.h"
 #include "passes/memory/Passes.h"
 #include "passes/memory/allocation/SharedArrays.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -167,42 +168,54 @@ static bool isWave64LastResort(const MachineCode &Code,
 }
 
 // Wave64 halves each lane's accumulators, so RDNA takes it where a loop of MMAs
-// spills.
+// spills, and RDNA 4 also where it spares conversions.
 LogicalResult forge::compile(ArrayRef<Step> Steps, KernelIR &Kernel,
                              RunOptions Options, Wanted Output,
                              MachineCode &Code) {
   DiagnosticLog &Log = Kernel.log();
   std::optional<Checkpoint> Unmapped;
   KernelConfig Config;
+  bool StartsWide = false;
+  auto MapAs = [&](WaveMapping Mapping) {
+    cantFail(Kernel.configure({{"mapping", toString(Mapping).str()}}));
+  };
   RunOptions Watching = Options;
   Watching.BeforeStep = [&](const Step &S, KernelIR &) {
     if (S.Name == "choose-mapping" && couldUseWave64(Kernel.asMLIR())) {
       Unmapped = {nullptr, &S, Kernel.save(), Log.entries().size()};
       Config = getConfig(Kernel.asMLIR());
+      StartsWide = gainsFromWave64(Kernel.asMLIR());
+      if (StartsWide) {
+        MapAs(WaveMapping::Wide);
+        Log.add(Severity::Remark, "wave64 is used, since threads see the "
+                                  "fragments in a loop of MMAs");
+      }
     }
     if (Options.BeforeStep)
       Options.BeforeStep(S, Kernel);
   };
-  if (failed(compileWithGambles(Steps, Kernel, Watching, Output, Code, [&] {
-        return Unmapped &&
+  LogicalResult First =
+      compileWithGambles(Steps, Kernel, Watching, Output, Code, [&] {
+        return Unmapped && !StartsWide &&
                (Code.Object.empty() || (prefersWave64(Code, Config) &&
                                         !isWave64LastResort(Code, Config)));
-      })))
-    return failure();
-  if (!Unmapped || !prefersWave64(Code, Config))
-    return success();
-  unsigned InWave32 = spillsOf(Code);
-  double Share = Code.SpillShare;
+      });
 
   Options.IsChecked = true;
   auto CompileAs = [&](WaveMapping Mapping) {
     Kernel.restore(std::move(Unmapped->IR));
     Unmapped->IR = Kernel.save();
     Log.truncate(Unmapped->Diagnostics);
-    cantFail(Kernel.configure({{"mapping", toString(Mapping).str()}}));
+    MapAs(Mapping);
     return compileWithGambles({Unmapped->At, Steps.end()}, Kernel, Options,
                               Output, Code, [] { return false; });
   };
+  if (StartsWide)
+    return succeeded(First) ? First : CompileAs(WaveMapping::Native);
+  if (failed(First) || !Unmapped || !prefersWave64(Code, Config))
+    return First;
+  unsigned InWave32 = spillsOf(Code);
+  double Share = Code.SpillShare;
   // A register of a wave64 has twice the bytes.
   if (failed(CompileAs(WaveMapping::Wide)) || 2 * Code.SpillShare > Share)
     return CompileAs(WaveMapping::Native);

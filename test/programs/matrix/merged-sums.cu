@@ -4,6 +4,12 @@
 // RUN: %{run-on} gfx942,gfx950,gfx1100,gfx1201 %t
 // RUN: forge-cc --emit=nvvm %s -o %t.ll
 // RUN: forge-opt %t.ll --arch=gfx1201 --block=32 --stop-after=verify-raise | FileCheck %s
+// RUN: forge-opt %t.ll --arch=gfx1201 --block=32 --emit=asm | FileCheck %s --check-prefix=WAVE64
+// RUN: forge-opt %t.ll --arch=gfx1100 --block=32 --emit=asm | FileCheck %s --check-prefix=WAVE32
+
+// The factors are packed in the loop, which suits RDNA 4's wave64.
+// WAVE64: .wavefront_size: 64
+// WAVE32: .wavefront_size: 32
 
 // CHECK: forge.mma
 // CHECK-NOT: forge.unpack
