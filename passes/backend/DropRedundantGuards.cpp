@@ -5,6 +5,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/backend/Passes.h"
+#include "passes/import/math/Subnormals.h"
 #include "passes/kernel/Diagnostics.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -30,17 +31,11 @@ static bool isFlushedByUsers(const Value &V,
   });
 }
 
-/// No half is so small as to be a subnormal float.
-static bool isWidenedHalf(const Value *V) {
-  const auto *Widened = dyn_cast<FPExtInst>(V);
-  return Widened && Widened->getSrcTy()->getScalarType()->isHalfTy();
-}
-
 static Value *withoutGuard(Instruction &I) {
   SmallPtrSet<const Value *, 8> Seen;
   if (auto *Flush = dyn_cast<IntrinsicInst>(&I);
       Flush && Flush->getIntrinsicID() == Intrinsic::canonicalize &&
-      (isFlushedByUsers(I, Seen) || isWidenedHalf(I.getOperand(0))))
+      (isFlushedByUsers(I, Seen) || forge::isWidenedHalf(I.getOperand(0))))
     return Flush->getArgOperand(0);
 
   IRBuilder<> B(&I);

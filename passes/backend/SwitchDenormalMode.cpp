@@ -48,13 +48,6 @@ static Value *pin(IRBuilderBase &B, Value *V) {
   return B.CreateBitCast(IsNarrow ? B.CreateTrunc(Words, Bits) : Words, T);
 }
 
-static bool isWidenedHalf(Value *V) {
-  while (isa<ExtractElementInst>(V))
-    V = cast<Instruction>(V)->getOperand(0);
-  auto *Widen = dyn_cast<FPExtInst>(V);
-  return Widen && Widen->getSrcTy()->getScalarType()->isHalfTy();
-}
-
 /// An MFMA of floats follows the mode, and serves for bfloat16 and tf32.
 static bool isUnflushedMfma(const Instruction &I) {
   return builtinOf(I) == Builtin::Mfma &&

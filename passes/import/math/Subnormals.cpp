@@ -65,6 +65,13 @@ static StringRef operationOf(Instruction &I) {
   return is_contained(Opcodes, I.getOpcode()) ? I.getOpcodeName() : "";
 }
 
+bool forge::isWidenedHalf(const Value *V) {
+  while (const auto *Element = dyn_cast<ExtractElementInst>(V))
+    V = Element->getVectorOperand();
+  const auto *Widen = dyn_cast<FPExtInst>(V);
+  return Widen && Widen->getSrcTy()->getScalarType()->isHalfTy();
+}
+
 void forge::keepSubnormals(Instruction &I) {
   StringRef Operation = operationOf(I);
   if (Operation.empty())

@@ -23,6 +23,9 @@ bool changesDenormalMode(const llvm::CallInst &Call);
 /// Whether \p F was compiled with -ftz=true.
 bool flushesSubnormals(const llvm::Function &F);
 
+/// No half is so small as to be a subnormal float.
+bool isWidenedHalf(const llvm::Value *V);
+
 /// Replaces \p I by a call of Builtin::Unflushed, if the mode matters to it.
 /// The suffix is the instruction or intrinsic, and types after a colon.
 void keepSubnormals(llvm::Instruction &I);
