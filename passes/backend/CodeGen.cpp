@@ -13,6 +13,8 @@
 #include "llvm/InitializePasses.h"
 #include "llvm/PassInfo.h"
 #include "llvm/PassRegistry.h"
+#include "llvm/Support/CommandLine.h"
+#include <mutex>
 
 using namespace llvm;
 using namespace forge;
@@ -33,9 +35,20 @@ struct PassesWithoutSinking : legacy::PassManager {
 
 } // namespace
 
+/// LLVM lets two branches that end together share one write of EXEC. But the
+/// register allocator may then put a copy between their ends, where it misses
+/// the lanes that the inner branch left out.
+static void keepEveryRejoin() {
+  static_cast<cl::opt<bool> *>(
+      cl::getRegisteredOptions().at("amdgpu-remove-redundant-endcf"))
+      ->setInitialValue(false);
+}
+
 /// What TargetMachine::addPassesToEmitFile does, with some passes more.
 static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
                        raw_pwrite_stream &OS, CodeGenFileType Type) {
+  static std::once_flag Once;
+  std::call_once(Once, keepEveryRejoin);
   TargetMachine &Machine = getTargetMachine(Gpu);
   auto *MachineModule = new MachineModuleInfoWrapperPass(&Machine);
   TargetPassConfig *Config = Machine.createPassConfig(Passes);
