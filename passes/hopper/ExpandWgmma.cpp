@@ -59,6 +59,9 @@ Effect effectOf(Operation *Op, Operation *Wait, const GroupUniformity &Group) {
   if (isa<BarrierOp>(Op) || isCallOf(Op, ".meet") ||
       (isCallOf(Op, ".wait") && constantOf(Op->getOperand(0)) == 0))
     return Gathers;
+  // What retile-wgmma stores before its meeting is read only after it.
+  if (Callee == Builtin::Wmma && isCallOf(Op->getNextNode(), ".meet"))
+    return Harmless;
   return isa<LoadOp, FenceOp, Annotation, MBarrierTestOp, ShuffleOp, BallotOp,
              SyncWarpOp>(Op) ||
                  llvm::is_contained(

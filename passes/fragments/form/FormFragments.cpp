@@ -6,6 +6,7 @@
 // a forge.map, and one uniform value becomes a forge.splat.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/analysis/MeetingPlaces.h"
 #include "passes/fragments/Motion.h"
 #include "passes/fragments/Passes.h"
 #include "passes/fragments/form/Accumulations.h"
@@ -36,9 +37,10 @@ struct Expression {
 /// Forms the fragments of one thread layout.
 class Former {
 public:
-  Former(const Uniformity &Uniform, ControlFlow &Flow, LayoutAttr Layout,
-         LayoutSource Source)
-      : Uniform(Uniform), Flow(Flow), Layout(Layout), Source(Source) {}
+  Former(const Uniformity &Uniform, const MeetingPlaces &Places,
+         ControlFlow &Flow, LayoutAttr Layout, LayoutSource Source)
+      : Uniform(Uniform), Places(Places), Flow(Flow), Layout(Layout),
+        Source(Source) {}
 
   /// The fragment that these elements make, usable before \p User.
   Value fragmentOf(const ElementList &List, Operation *User);
@@ -64,6 +66,7 @@ private:
   void replaceArguments(const ElementList &List, Value Fragment, Emitter &E);
 
   const Uniformity &Uniform;
+  const MeetingPlaces &Places;
   ControlFlow &Flow;
   LayoutAttr Layout;
   LayoutSource Source;
@@ -97,6 +100,11 @@ Block *Former::promotableAt(const ElementList &List) const {
   if (!B || !fillsRegisters(List) || !Uniform.runsWholeWarp(B) ||
       Uniform.hasDivergentJoin(B) ||
       List.countDistinct() != List.Elements.size())
+    return nullptr;
+  // The block may get an unpack, and those before it a pack.
+  if (!Places.allows(B) || llvm::any_of(B->getPredecessors(), [&](Block *From) {
+        return From->getNumSuccessors() > 1 && !Places.allows(From);
+      }))
     return nullptr;
   for (Element One : llvm::make_filter_range(List.Elements, IsUnpacked))
     if (!Flow.Dominators.properlyDominates(One.Source.getParentBlock(), B))
@@ -255,7 +263,7 @@ Operation *Former::hoist(const ElementList &List, Operation *User) const {
         }))
       break;
     if (Flow.loopDepth(B) < Flow.loopDepth(Best->getBlock()) &&
-        Uniform.runsWholeWarp(B))
+        Uniform.runsWholeWarp(B) && Places.allows(B))
       Best = B->getTerminator();
   }
   return Best;
@@ -385,12 +393,13 @@ static void formFragments(LLVM::LLVMFuncOp Function,
   Uniformity Uniform(Function, Config);
   if (separateLoopExits(Uniform))
     Uniform = Uniformity(Function, Config);
+  MeetingPlaces Places(Uniform);
   ControlFlow Flow(Function);
   std::map<std::pair<const void *, LayoutSource>, Former> Formers;
   auto FormerFor = [&](auto Op) -> Former & {
     return Formers
         .try_emplace({Op.getLayout().getAsOpaquePointer(), Op.getSource()},
-                     Uniform, Flow, Op.getLayout(), Op.getSource())
+                     Uniform, Places, Flow, Op.getLayout(), Op.getSource())
         .first->second;
   };
 

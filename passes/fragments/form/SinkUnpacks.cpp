@@ -2,7 +2,7 @@
 // computes it. LLVM will not, since a conversion crosses lanes.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "passes/analysis/Uniformity.h"
+#include "passes/analysis/MeetingPlaces.h"
 #include "passes/fragments/Motion.h"
 #include "passes/fragments/Passes.h"
 
@@ -15,12 +15,13 @@ using namespace mlir;
 using namespace forge;
 
 static void sink(UnpackOp Unpack, const Uniformity &Uniform,
-                 ControlFlow &Flow) {
+                 const MeetingPlaces &Places, ControlFlow &Flow) {
   Block *Home = Unpack->getBlock();
   Block *To = Flow.Dominators.findNearestCommonDominator(llvm::map_range(
       Unpack->getUsers(), [](Operation *User) { return User->getBlock(); }));
   while (To && To != Home &&
-         !(Uniform.hasAllLanes(To) && Flow.isNoDeeper(To, Home)))
+         !(Uniform.hasAllLanes(To) && Places.allows(To) &&
+           Flow.isNoDeeper(To, Home)))
     To = Flow.immediateDominator(To);
   if (!To)
     return;
@@ -46,8 +47,9 @@ struct SinkUnpacks : forge::impl::SinkUnpacksBase<SinkUnpacks> {
         continue;
       auto &Uniform = getChildAnalysis<Uniformity, LLVM::LLVMFuncOp>(Function);
       auto &Flow = getChildAnalysis<ControlFlow>(Function);
+      MeetingPlaces Places(Uniform);
       for (UnpackOp Unpack : Unpacks)
-        sink(Unpack, Uniform, Flow);
+        sink(Unpack, Uniform, Places, Flow);
     }
     markAnalysesPreserved<ControlFlow>();
   }

@@ -3,7 +3,7 @@
 #include "passes/fragments/form/WordLoads.h"
 #include "dialects/WarpOps.h"
 #include "passes/analysis/GroupUniformity.h"
-#include "passes/analysis/Uniformity.h"
+#include "passes/analysis/MeetingPlaces.h"
 #include "passes/analysis/lanes/LaneFormula.h"
 #include "passes/fragments/Elements.h"
 #include "passes/fragments/raise/NvidiaOperations.h"
@@ -19,7 +19,8 @@ namespace {
 class WordLoadRaiser {
 public:
   explicit WordLoadRaiser(LLVM::LLVMFuncOp Function)
-      : Function(Function), Uniform(Function), Addresses(Function) {}
+      : Function(Function), Uniform(Function), Places(Uniform),
+        Addresses(Function) {}
 
   void run(ArrayRef<PackOp> Packs);
 
@@ -32,6 +33,7 @@ private:
 
   LLVM::LLVMFuncOp Function;
   Uniformity Uniform;
+  MeetingPlaces Places;
   LaneValueAnalysis<Value> Addresses;
   /// The row pointers of the current block that others can be derived from.
   SmallVector<std::pair<const Address *, Value>> Origins;
@@ -66,7 +68,8 @@ LLVM::GlobalOp WordLoadRaiser::arrayOf(const Address &At) const {
 bool WordLoadRaiser::readsTile(LLVM::LoadOp Load) {
   if (!Load || !plainAddress(Load) || !isShared(Load.getAddr()) ||
       bitWidth(Load.getType()) != 8 * WordBytes ||
-      !Uniform.hasAllLanes(Load->getBlock()))
+      !Uniform.hasAllLanes(Load->getBlock()) ||
+      !Places.allows(Load->getBlock()))
     return false;
   const Address &At = Addresses.of(Load.getAddr());
   auto MovesByRows = [&](const Address::Term &T) {

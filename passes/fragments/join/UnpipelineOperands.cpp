@@ -4,7 +4,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "dialects/Edges.h"
-#include "passes/analysis/Uniformity.h"
+#include "passes/analysis/MeetingPlaces.h"
 #include "passes/analysis/lanes/Expression.h"
 #include "passes/fragments/Emitter.h"
 #include "passes/fragments/Motion.h"
@@ -110,9 +110,11 @@ void LoadSinker::sink(FromEdgeOp Received) {
 
 static void sinkLoadsThroughEdges(LLVM::LLVMFuncOp Function) {
   Uniformity Uniform(Function);
+  MeetingPlaces Places(Uniform);
   llvm::SetVector<Value> Sinkable;
   for (FromEdgeOp Received : Function.getOps<FromEdgeOp>())
-    if (isPrefetched(Received) && Uniform.hasAllLanes(Received->getBlock()))
+    if (isPrefetched(Received) && Uniform.hasAllLanes(Received->getBlock()) &&
+        Places.allows(Received->getBlock()))
       Sinkable.insert(Received);
   // A load that had to stay for another user would be done twice.
   auto KeepsLoad = [&](Value Received) {

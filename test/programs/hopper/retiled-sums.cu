@@ -8,12 +8,21 @@
 // CHECK: (Extra)1>{{.*}} all of B: the warps may take different ways
 // CHECK: (Extra)2>{{.*}} all of B: other code writes the sums
 // CHECK: (Extra)3>{{.*}} all of B: other code reads the sums as often
+// CHECK: (Extra)4>{{.*}} each warp has 32 rows and 64 columns
 
 #include "Inputs/Warpgroup.cuh"
 
 constexpr int Steps = 3, Tiles = 2, BytesOfA = 8192, Bytes = 41 * 1024;
 
-enum Extra { Nothing, OneWarpRestarts, OneSumRestarts, ReadsEachStep };
+enum Extra {
+  Nothing,
+  OneWarpRestarts,
+  OneSumRestarts,
+  ReadsEachStep,
+  WarpsTakeTurns
+};
+
+__device__ volatile unsigned Turn;
 
 // clang-format off
 #define NINE(F, Tens) F(Tens##1) F(Tens##2) F(Tens##3) F(Tens##4) F(Tens##5) \
@@ -62,10 +71,18 @@ __global__ void run(const uint4 *Given, uint64_t A, uint64_t B, int StepCount,
       if (With == ReadsEachStep)
         Out[40 * 128 + threadIdx.x] = D[40];
     }
+    while (With == WarpsTakeTurns && Turn % 4 != threadIdx.x / 32)
+      ;
 #pragma unroll
     for (int I = 0; I < N / 2; ++I)
       if (With != ReadsEachStep || I != 40)
         Out[I * 128 + threadIdx.x] = D[I];
+    if (With == WarpsTakeTurns) {
+      __syncwarp();
+      if (threadIdx.x % 32 == 0)
+        Turn = Turn + 1;
+      __syncwarp();
+    }
     asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
   }
 }
@@ -99,5 +116,6 @@ int main() {
   check<128, false, OneWarpRestarts>();
   check<128, false, OneSumRestarts>();
   check<128, false, ReadsEachStep>();
+  check<128, false, WarpsTakeTurns>();
   return verdict();
 }

@@ -174,6 +174,16 @@ void SumWeb::place(Exit &Out) {
     Out.Place = Block->getTerminator();
   }
   require(Suits(Block), "the warps may take different ways");
+  // Any later, one warp could be waiting for what another does with its sums.
+  for (DomTreeNode *Above = Flow.Dominators[Block];
+       Above && Flow.Dominators.dominates(Defining, Above->getBlock());
+       Above = Above->getIDom())
+    if (BasicBlock *Earlier = Above->getBlock();
+        Flow.isTogetherIn(Earlier) &&
+        Flow.Loops.getLoopFor(Earlier) == Flow.Loops.getLoopFor(Block))
+      Out.Place = Out.Call && Earlier == Defining
+                      ? Out.Call->getNextNode()
+                      : &*Earlier->getFirstInsertionPt();
   require(any_of(Calls,
                  [&](CallInst *Call) {
                    return Flow.Loops.getLoopDepth(Call->getParent()) >
