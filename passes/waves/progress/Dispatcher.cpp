@@ -104,7 +104,7 @@ void DispatcherBuilder::planYieldPoints() {
   for (auto [Number, Op] : llvm::enumerate(Meetings))
     addMeeting(Op, Number < Pairing && Op->hasTrait<MemberSync>() &&
                        CallsOfKind[meetingKind(Op)] > 1);
-  for (BlockOperand *Edge : Region.BackEdges)
+  for (BlockOperand *Edge : Region.Edges)
     Points.push_back({splitEdge(*Edge), Nothing});
   for (WaitOp Wait : Region.Waits)
     Points.push_back({splitEdge(expandWait(Wait)), Nothing});

@@ -24,8 +24,9 @@ struct ScheduledRegion {
   /// Ops that wait for other lanes, in program order: those that only some of
   /// the warp reaches, and those that all of it does.
   llvm::SmallVector<mlir::Operation *> Conditional, Unconditional;
-  /// The back edges of the loops that wait, or that contain a yield point.
-  llvm::SmallVector<mlir::BlockOperand *> BackEdges;
+  /// The back edges of the loops that wait, or that contain a yield point,
+  /// and the ways to a shared end.
+  llvm::SmallVector<mlir::BlockOperand *> Edges;
   llvm::SmallVector<WaitOp, 1> Waits;
 };
 

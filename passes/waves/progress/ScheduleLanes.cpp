@@ -161,9 +161,16 @@ ScheduledRegion RegionFinder::describe(const Extent &E) const {
       Yielding.insert(N->Loop->getParentLoop());
       for (BlockOperand &Edge : N->Loop->getHeader()->getUses())
         if (N->Loop->contains(Edge.getOwner()->getBlock()))
-          Region.BackEdges.push_back(&Edge);
+          Region.Edges.push_back(&Edge);
       continue;
     }
+    // Or what leads to the return would follow the dispatcher's loop, and wait
+    // for all its lanes.
+    if (Region.SharesEnd && !N->OnlyExits)
+      for (BlockOperand &Edge : N->Block->getTerminator()->getBlockOperands())
+        if (Graph.node(Edge.get())->OnlyExits &&
+            !isa<LLVM::UnreachableOp>(Edge.get()->getTerminator()))
+          Region.Edges.push_back(&Edge);
     bool Gathered = false;
     for (Operation &Op : *N->Block) {
       if (&Op == E.End || N->OnlyExits)

@@ -26,6 +26,18 @@ __global__ void lockThenWork(int *Lock, int *Counter) {
   atomicExch(Lock, 0);
 }
 
+/// Those that do not take part share the return with those that do.
+__global__ void leaveOrLock(int *Lock, int *Counter, unsigned Count) {
+  if (threadIdx.x >= Count)
+    return;
+  for (unsigned I = 0; I < Count; I += 16)
+    atomicAdd(Counter + 1, 1);
+  while (atomicCAS(Lock, 0, 1) != 0) {
+  }
+  increment(Counter);
+  atomicExch(Lock, 0);
+}
+
 /// The form that was safe before Volta, until a compiler restructures it.
 __global__ void workInsideLoop(int *Lock, int *Counter) {
   for (bool Done = false; !Done;)
@@ -136,6 +148,13 @@ int main() {
   finish();
   for (int T = 0; T < 96; ++T)
     expect("turns", T, Out[T], 95 - (T ^ 1));
+
+  for (int Threads : {64, 544}) {
+    int *Counter = allocate(2);
+    leaveOrLock<<<1, Threads>>>(allocate(1), Counter, 47);
+    finish();
+    expect("leave or lock", Threads, *Counter, 47);
+  }
 
   waitInOneArm<<<1, 64>>>(allocate(32), Out);
   finish();
