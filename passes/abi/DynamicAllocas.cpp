@@ -53,6 +53,10 @@ static void divideAddress(AllocaInst &Alloca, unsigned WaveSize) {
 void forge::fixDynamicAllocas(Module &M) {
   const forge::Target &Gpu = *getConfig(M).Gpu;
   for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    // Or a later step that splits the entry block could make them dynamic.
+    Instruction &Start = *afterStaticAllocas(F);
     bool HasAny = false;
     for (Instruction &I : instructions(F))
       if (auto *Alloca = dyn_cast<AllocaInst>(&I);
@@ -64,7 +68,7 @@ void forge::fixDynamicAllocas(Module &M) {
     if (!HasAny || !hasFlatScratch(Gpu))
       continue;
     // Rounds the stack pointer up, so that it has no low bits to lose.
-    IRBuilder<> B(&*afterStaticAllocas(F));
+    IRBuilder<> B(&Start);
     B.CreateStackRestore(B.CreatePtrAdd(B.CreateStackSave(), B.getInt32(1)));
   }
 }
