@@ -213,6 +213,15 @@ void unifyReturns(LLVM::LLVMFuncOp Function) {
   }
 }
 
+/// An MMA's sparsity and scales cannot be carried across a yield point.
+void gatherAtEachUse(LLVM::LLVMFuncOp Function) {
+  for (GatherOp Gather : collectOps<GatherOp>(Function)) {
+    for (OpOperand &Use : llvm::make_early_inc_range(Gather->getUses()))
+      Use.set(OpBuilder(Use.getOwner()).clone(*Gather)->getResult(0));
+    Gather.erase();
+  }
+}
+
 /// A lock could be taken here and released by a caller, where no lane can
 /// yield. Any other function that polls is part of the kernel by now.
 void refuseWaiting(LLVM::LLVMFuncOp Function) {
@@ -259,6 +268,7 @@ LogicalResult schedule(LLVM::LLVMFuncOp Function, const KernelConfig &Config) {
   if (Plan(Function, Config).Hazards.empty())
     return success();
   unifyReturns(Function);
+  gatherAtEachUse(Function);
   Plan P(Function, Config);
   if (P.Analysis.warp().graph().Irreducible)
     return Function.emitError("cannot schedule a cycle with two entries");
