@@ -9,6 +9,7 @@
 #include "passes/memory/allocation/GuessedOffsets.h"
 #include "passes/memory/allocation/SharedArrays.h"
 #include "passes/memory/allocation/SplitAccesses.h"
+#include "passes/support/EmptyAsm.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -204,7 +205,10 @@ public:
 
 private:
   ReachableOffsets::Table guessLanes(const Run &R, Occasion When) const;
+  bool isOfAtomic() const { return Runs.front()->first()->isAtomic(); }
   Value *buildCheck(IRBuilder<> &B, ArrayRef<Part> Assumed) const;
+  void branchOn(Value *Holds, BasicBlock &Check, BasicBlock &Copy,
+                ValueToValueMapTy &Copies);
 
   GlobalVariable &Array;
   SpilledRange Spilled;
@@ -274,6 +278,10 @@ Value *Versions::buildCheck(IRBuilder<> &B, ArrayRef<Part> Assumed) const {
                                         B.getInt32(Most - Least)),
                         Strays);
   }
+  // Lanes need not agree on an atomic, and a uniform one then has a scalar
+  // check.
+  if (isOfAtomic())
+    return B.CreateNot(Strays);
   return B.CreateIsNull(B.CreateIntrinsic(Intrinsic::amdgcn_ballot,
                                           B.getIntNTy(WaveSize), Strays));
 }
@@ -291,6 +299,38 @@ static Use *accumulatedBy(Instruction &Result) {
                                                       : &Sums;
 }
 
+void Versions::branchOn(Value *Holds, BasicBlock &Check, BasicBlock &Copy,
+                        ValueToValueMapTy &Copies) {
+  IRBuilder<> B(&Check);
+  MDBuilder Odds(B.getContext());
+  if (isOfAtomic()) {
+    B.CreateCondBr(Holds, &Copy, Body, Odds.createLikelyBranchWeights());
+    for (auto [Result, Phi] : Results)
+      Phi->addIncoming(Copies[Result], &Copy);
+    return;
+  }
+  MDNode *Weights = Odds.createBranchWeights(4, 1);
+
+  // The back end would put such a block between two arms anyway, but keep the
+  // second's accumulators apart from the first's results.
+  auto *Between =
+      BasicBlock::Create(B.getContext(), "", Body->getParent(), Body);
+  B.CreateCondBr(Holds, &Copy, Between, Weights);
+  Copy.getTerminator()->setSuccessor(0, Between);
+  B.SetInsertPoint(Between);
+  for (auto [Result, Phi] : Results) {
+    Use *Input = accumulatedBy(*Result);
+    PHINode *Either = B.CreatePHI(Result->getType(), 2);
+    Either->addIncoming(Copies[Result], &Copy);
+    Either->addIncoming(
+        Input ? Input->get() : PoisonValue::get(Result->getType()), &Check);
+    if (Input)
+      Input->set(Either);
+    Phi->addIncoming(Either, Between);
+  }
+  B.CreateCondBr(Holds, Join, Body, Weights);
+}
+
 void Versions::add(const Parts &Assumed) {
   BasicBlock *Check = Body->splitBasicBlockBefore(Body->begin());
   ValueToValueMapTy Copies;
@@ -299,27 +339,7 @@ void Versions::add(const Parts &Assumed) {
   remapInstructionsInBlocks(Copy, Copies);
   Check->getTerminator()->eraseFromParent();
   IRBuilder<> B(Check);
-  Value *Holds = buildCheck(B, Assumed);
-  MDNode *Weights = MDBuilder(B.getContext()).createBranchWeights(4, 1);
-
-  // The back end would put such a block between two arms anyway, but keep the
-  // second's accumulators apart from the first's results.
-  auto *Between =
-      BasicBlock::Create(B.getContext(), "", Body->getParent(), Body);
-  B.CreateCondBr(Holds, Copy, Between, Weights);
-  Copy->getTerminator()->setSuccessor(0, Between);
-  B.SetInsertPoint(Between);
-  for (auto [Result, Phi] : Results) {
-    Use *Input = accumulatedBy(*Result);
-    PHINode *Either = B.CreatePHI(Result->getType(), 2);
-    Either->addIncoming(Copies[Result], Copy);
-    Either->addIncoming(
-        Input ? Input->get() : PoisonValue::get(Result->getType()), Check);
-    if (Input)
-      Input->set(Either);
-    Phi->addIncoming(Either, Between);
-  }
-  B.CreateCondBr(Holds, Join, Body, Weights);
+  branchOn(buildCheck(B, Assumed), *Check, *Copy, Copies);
 
   bool HasMfma =
       any_of(*Copy, [](auto &I) { return builtinOf(I) == Builtin::Mfma; });
@@ -404,6 +424,14 @@ forge::spillAroundRings(GlobalVariable &Array, unsigned MostResident,
   std::vector<Area> Areas = findAreas(Runs, Bytes, Loops);
   SpilledRange Spilled = chooseRange(Areas, Bytes - MostResident);
 
+  // What computes a base may get versions too, and then only its uses follow.
+  for (Run &R : Runs)
+    if (R.IsUnknown)
+      R.Base = GetElementPtrInst::Create(
+          Type::getInt8Ty(M.getContext()), R.Base,
+          ConstantInt::get(Type::getInt32Ty(M.getContext()), 0), "",
+          R.first()->getIterator());
+
   MapVector<BasicBlock *, SmallVector<const Run *>> ByBlock;
   for (const Run &R : Runs)
     if (R.IsUnknown && !R.first()->isAtomic())
@@ -436,6 +464,9 @@ forge::spillAroundRings(GlobalVariable &Array, unsigned MostResident,
       const Run One = {R.Base, {Each}}, *Only = &One;
       Versions Code(Array, Spilled, Only, Access, Access->getNextNode());
       Code.add(Code.guessParts({}));
+      // Or the back end would compute the flat address ahead of a polling loop.
+      IRBuilder<> B(Access);
+      Each.Pointer->set(createOrderedAsm(B, *Each.Pointer));
       drain(Code.unchecked());
     }
   return Spilled;
