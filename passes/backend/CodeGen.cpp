@@ -60,6 +60,7 @@ static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
   auto AddAfter = [&](StringRef Name, Pass *Added) {
     Config->insertPass(Registry.getPassInfo(Name)->getTypeInfo(), Added);
   };
+  Passes.add(createHideLoneAtomics());
   // That leaves one atomic for a wave whose lanes share an address.
   AddAfter("amdgpu-atomic-optimizer", createExpandHostAtomics(Gpu));
   AddAfter("fix-irreducible", createMergeBackEdges());
@@ -76,6 +77,7 @@ static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
   AddAfter("register-coalescer", createRecomputeLiveness());
   AddAfter("rename-independent-subregs", createScheduleMmaLoops());
   AddAfter("amdgpu-mark-last-scratch-load", createMoveSpillsBehindRejoins());
+  AddAfter("prologepilog", createThreadBranches());
   AddAfter("si-memory-legalizer", createKeepFenceWaits());
   AddAfter("post-RA-hazard-rec", createFixMissedHazards());
   if (Gpu.Generation == RDNA3 && Gpu.WaveSize == 64)

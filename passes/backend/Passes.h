@@ -28,6 +28,7 @@ void chooseCuMode(llvm::Module &M);
 void separateCarries(llvm::Module &M);
 void widenDivisions(llvm::Module &M);
 void recomputeAfterLoops(llvm::Module &M);
+void threadBranches(llvm::Module &M);
 void keepSkips(llvm::Module &M);
 
 /// \p Passes must be the one that was given \p Callbacks.
@@ -35,6 +36,7 @@ void hideShiftsFromVectorizer(llvm::PassInstrumentationCallbacks &Callbacks,
                               LLVMPasses &Passes);
 
 // Passes inside LLVM's back end. CodeGen.cpp says where each runs.
+llvm::Pass *createHideLoneAtomics();
 llvm::Pass *createExpandHostAtomics(const Target &Gpu);
 llvm::Pass *createMergeBackEdges();
 llvm::Pass *createScopeFencedAccesses();
@@ -45,6 +47,7 @@ llvm::Pass *createRecomputeLaneMasks();
 llvm::Pass *createRecomputeLiveness();
 llvm::Pass *createScheduleMmaLoops();
 llvm::Pass *createMoveSpillsBehindRejoins();
+llvm::Pass *createThreadBranches();
 llvm::Pass *createKeepFenceWaits();
 llvm::Pass *createFixMissedHazards();
 llvm::Pass *createSeparateMasksFromOperands();

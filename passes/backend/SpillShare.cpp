@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/backend/SpillShare.h"
-#include "passes/backend/llvm-fixes/MachinePass.h"
+#include "passes/backend/MachinePass.h"
 #include "passes/kernel/KernelConfig.h"
 #include "passes/target/MatrixInstructions.h"
 #include "llvm/CodeGen/MachineDominators.h"

@@ -24,10 +24,10 @@ extern __attribute__((device, const)) bool
 exceedsLds() __asm__("forge.gpu.exceeds_lds");
 extern __attribute__((device, const)) unsigned
 twinBit() __asm__("forge.gpu.twin_bit");
-/// How many of \p Lanes, which is 0 or -1, are below this one. It is computed
-/// at the function's entry, so what depends on it can leave loops.
+/// It is computed at the function's entry, so what depends on it can leave
+/// loops.
 extern __attribute__((device, const)) unsigned
-rankAtEntry(int Lanes) __asm__("forge.gpu.rank_at_entry");
+laneAtEntry() __asm__("forge.gpu.lane_at_entry");
 /// See LdsAddressAttribute.
 extern __attribute__((device)) unsigned
 ldsAddress(unsigned Address, unsigned Bytes) __asm__("forge.gpu.lds_address");
@@ -417,7 +417,8 @@ private:
 /// For rows that lie within the tensor. A load fills consecutive pieces, so
 /// each lane fetches the one that the swizzle puts in its place. This is
 /// assembly, since after the builtin LLVM waits for the load before any access
-/// to the LDS. Nor does it know the wait states that M0 and the address need.
+/// to the LDS. Nor does it know the wait states that M0 and the address need:
+/// a scalar copy of the address is one for M0, and itself needs none.
 DEVICE void Rows::startLoads(unsigned Address) const {
 #define LOADS(Width, Step, First, A, B, C, D)                                  \
   "global_load_lds_" #Width " %" #A ", %1 offset:" #First "\n"                 \
@@ -431,15 +432,16 @@ DEVICE void Rows::startLoads(unsigned Address) const {
   "v"(At(First)), "v"(At(First + 1)), "v"(At(First + 2)), "v"(At(First + 3))
 #define ISSUE(Loads, ...)                                                      \
   [&](unsigned To) {                                                           \
-    asm volatile("s_nop 4\n" Loads                                             \
-                 : "+{m0}"(To)                                                 \
-                 : "s"(From), __VA_ARGS__                                      \
+    Size Base;                                                                 \
+    asm volatile("s_mov_b64 %[base], %[from]\n" Loads                          \
+                 : "+{m0}"(To), [base] "=&s"(Base)                             \
+                 : __VA_ARGS__, [from] "s"(From)                               \
                  : "memory", "scc");                                           \
   }
   // An instruction's offset stays within a page, and counts for both memories.
   constexpr unsigned PageBytes = 4096;
   unsigned StepBytes = 64 * directBytes(), Left = directLoads(),
-           Own = rankAtEntry(-1) % 64 * directBytes();
+           Own = laneAtEntry() % 64 * directBytes();
   auto At = [&](unsigned Step) {
     unsigned Start = Step * StepBytes, Patterns = Start / PatternBytes,
              Byte = swizzled(Start % PatternBytes + Own, SwizzleMask);
@@ -719,26 +721,35 @@ static DEVICE unsigned countComplete(Size State) {
 WAVE_ENTRY(Size, arrive,
            (bool Asks, unsigned Askers, SHARED Size *Object, Size Change)) {
   using namespace transaction;
-  Asks = Askers ? rankAtEntry(-1) == 0 : Asks && isFirstTwin();
+  constexpr Size Lacks = (NoneLacking + 1) << LackingBit,
+                 Awaited = (1ULL << PhaseBit) - (1ULL << BytesBit) | Lacks;
+  Asks = Askers ? laneAtEntry() == 0 : Asks && isFirstTwin();
   Change *= Askers + !Askers;
-  Size Old = 0;
-  if (Asks) {
-    // Or the back end would combine the lanes' sums once more.
-    Object += rankAtEntry(0);
-    auto Add = [&](Size Term) {
-      return __scoped_atomic_fetch_add(Object, Term, __ATOMIC_RELAXED,
-                                       __MEMORY_SCOPE_WRKGRP);
-    };
+  auto Add = [&](Size Term) {
+    return __scoped_atomic_fetch_add(Object, Term, __ATOMIC_RELAXED,
+                                     __MEMORY_SCOPE_WRKGRP);
+  };
+  Size Old = __builtin_nondeterministic_value(Change);
+  auto Completes = [&] {
+    return (Old + Change & Awaited) == NoBytes << BytesBit;
+  };
+  auto Reset = [&] {
+    Size New = Old + Change,
+         Term = New % (1 << LackingBit) << LackingBit | 1ULL << PhaseBit;
+    if (UNLIKELY((~New & Lacks - (1 << LackingBit)) || !Change))
+      Term *= countComplete(New) - countComplete(Old);
+    Add(Term);
+  };
+  if (Askers > 1) {
+    // Most warps are not the last, and need the result only to see that.
+    if (Asks)
+      Old = Add(Change);
+    if (UNLIKELY(unsigned(ballot(Completes())) & 1) && Asks)
+      Reset();
+  } else if (Asks) {
     Old = Add(Change);
-    Size New = Old + Change;
-    constexpr Size Lacks = (NoneLacking + 1) << LackingBit,
-                   Awaited = (1ULL << PhaseBit) - (1ULL << BytesBit) | Lacks;
-    if ((New & Awaited) == NoBytes << BytesBit) {
-      Size Reset = New % (1 << LackingBit) << LackingBit | 1ULL << PhaseBit;
-      if (UNLIKELY((~New & Lacks - (1 << LackingBit)) || !Change))
-        Reset *= countComplete(New) - countComplete(Old);
-      Add(Reset);
-    }
+    if (Completes())
+      Reset();
   }
   orderLanes();
   if (!twinBit())

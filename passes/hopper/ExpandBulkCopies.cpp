@@ -45,9 +45,9 @@ static Value *markLdsAddress(IRBuilder<> &B, CallInst &Call) {
 }
 
 /// LLVM does not move mbcnt out of a branch by itself.
-static Value *rankAtEntry(IRBuilder<> &B, CallInst &Call) {
+static Value *laneAtEntry(IRBuilder<> &B, CallInst &Call) {
   B.SetInsertPointPastAllocas(Call.getFunction());
-  Value *Lanes = Call.getArgOperand(0);
+  Value *Lanes = B.getInt32(-1);
   Value *Rank =
       B.CreateIntrinsic(Intrinsic::amdgcn_mbcnt_lo, {Lanes, B.getInt32(0)});
   return getConfig(*Call.getModule()).Gpu->WaveSize == 32
@@ -76,6 +76,8 @@ void forge::expandBulkCopies(Module &M) {
     for (Instruction &I : instructions(F))
       if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isInlineAsm())
         Call->addFnAttr(Attribute::get(M.getContext(), OwnAssemblyAttribute));
+      else if (isa<AtomicRMWInst>(I) && F.getName().ends_with(ArriveName))
+        I.setMetadata(LoneAtomicMetadata, MDNode::get(M.getContext(), {}));
   inlineLibrary(M, std::move(Library));
-  replaceCalls(M, "forge.gpu.rank_at_entry", rankAtEntry);
+  replaceCalls(M, "forge.gpu.lane_at_entry", laneAtEntry);
 }

@@ -39,6 +39,10 @@ constexpr llvm::StringLiteral LdsAddressAttribute = "forge.lds-address";
 /// Marks the inline assembly that is Forge's own, and so is AMD's.
 constexpr llvm::StringLiteral OwnAssemblyAttribute = "forge.own-assembly";
 
+/// On an atomicrmw whose address no other active lane has, or for which that
+/// is too rare to matter.
+constexpr llvm::StringLiteral LoneAtomicMetadata = "forge.lone";
+
 } // namespace forge
 
 #endif

@@ -11,6 +11,7 @@
 //   RecomputeLaneMasks computes it again there.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/backend/MachinePass.h"
 #include "passes/backend/Passes.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
@@ -22,15 +23,10 @@
 
 using namespace llvm;
 
-/// By name, since LLVM does not install AMDGPU's lists of opcodes and
-/// registers.
 static bool masksWithExec(const MachineInstr &I) {
-  const TargetSubtargetInfo &Gpu = I.getMF()->getSubtarget();
-  return Gpu.getInstrInfo()->getName(I.getOpcode()).starts_with("S_AND_") &&
-         any_of(I.all_uses(), [&](const MachineOperand &Use) {
-           return Use.getReg().isPhysical() &&
-                  StringRef(Gpu.getRegisterInfo()->getName(Use.getReg()))
-                      .starts_with("EXEC");
+  return forge::opcodeName(I).starts_with("S_AND_") &&
+         any_of(I.all_uses(), [](const MachineOperand &Use) {
+           return forge::isNamed(Use, "EXEC");
          });
 }
 

@@ -3,8 +3,8 @@
 // mode, but it has none: v_max_num prefers a number to any NaN.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/backend/MachinePass.h"
 #include "passes/backend/Passes.h"
-#include "passes/backend/llvm-fixes/MachinePass.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/Support/Regex.h"
 

@@ -4,8 +4,8 @@
 // later PHI is then never eliminated, and the scheduler loops for ever.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/backend/MachinePass.h"
 #include "passes/backend/Passes.h"
-#include "passes/backend/llvm-fixes/MachinePass.h"
 
 using namespace llvm;
 

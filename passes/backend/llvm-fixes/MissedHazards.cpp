@@ -8,8 +8,8 @@
 //   whichever path comes first, and counts the branches after the one taken.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/backend/MachinePass.h"
 #include "passes/backend/Passes.h"
-#include "passes/backend/llvm-fixes/MachinePass.h"
 #include "llvm/CodeGen/ScheduleHazardRecognizer.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSchedule.h"

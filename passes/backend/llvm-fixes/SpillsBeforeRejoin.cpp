@@ -7,20 +7,13 @@
 // lanes that come back then lose their values.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/backend/MachinePass.h"
 #include "passes/backend/Passes.h"
-#include "passes/backend/llvm-fixes/MachinePass.h"
 #include "llvm/CodeGen/LivePhysRegs.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 
 using namespace llvm;
 using namespace forge;
-
-static bool isNamed(const MachineOperand &Operand, StringRef Prefix) {
-  const TargetRegisterInfo &Names =
-      *Operand.getParent()->getMF()->getSubtarget().getRegisterInfo();
-  return Operand.isReg() && Operand.getReg().isPhysical() &&
-         StringRef(Names.getName(Operand.getReg())).starts_with(Prefix);
-}
 
 /// The end of an if or a loop, or the start of an else.
 static bool rejoinsLanes(const MachineInstr &I) {

@@ -3,8 +3,8 @@
 // one half it forgets the wait that is due for the other.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/backend/MachinePass.h"
 #include "passes/backend/Passes.h"
-#include "passes/backend/llvm-fixes/MachinePass.h"
 #include "passes/backend/llvm-fixes/WaitForAlu.h"
 
 using namespace llvm;

@@ -10,8 +10,8 @@
 //   always do.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "passes/backend/MachinePass.h"
 #include "passes/backend/Passes.h"
-#include "passes/backend/llvm-fixes/MachinePass.h"
 #include "passes/backend/llvm-fixes/WaitForAlu.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"

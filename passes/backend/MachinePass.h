@@ -1,8 +1,8 @@
-// A machine pass from a function that needs no analysis and keeps the CFG.
+// A machine pass from a function that needs no analysis.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef FORGE_PASSES_BACKEND_LLVM_FIXES_MACHINEPASS_H
-#define FORGE_PASSES_BACKEND_LLVM_FIXES_MACHINEPASS_H
+#ifndef FORGE_PASSES_BACKEND_MACHINEPASS_H
+#define FORGE_PASSES_BACKEND_MACHINEPASS_H
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -14,7 +14,16 @@ inline llvm::StringRef opcodeName(const llvm::MachineInstr &I) {
   return I.getMF()->getSubtarget().getInstrInfo()->getName(I.getOpcode());
 }
 
-template <void (*Run)(llvm::MachineFunction &)>
+/// Whether \p Operand is a physical register whose name starts so.
+inline bool isNamed(const llvm::MachineOperand &Operand,
+                    llvm::StringRef Prefix) {
+  const llvm::TargetRegisterInfo &Names =
+      *Operand.getParent()->getMF()->getSubtarget().getRegisterInfo();
+  return Operand.isReg() && Operand.getReg().isPhysical() &&
+         llvm::StringRef(Names.getName(Operand.getReg())).starts_with(Prefix);
+}
+
+template <void (*Run)(llvm::MachineFunction &), bool KeepsCfg = true>
 class MachinePass : public llvm::MachineFunctionPass {
 public:
   explicit MachinePass(llvm::StringRef Name)
@@ -22,7 +31,8 @@ public:
   llvm::StringRef getPassName() const override { return Name; }
 
   void getAnalysisUsage(llvm::AnalysisUsage &Usage) const override {
-    Usage.setPreservesCFG();
+    if (KeepsCfg)
+      Usage.setPreservesCFG();
     MachineFunctionPass::getAnalysisUsage(Usage);
   }
 
