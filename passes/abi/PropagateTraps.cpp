@@ -85,8 +85,10 @@ static Instruction *createTimer(const Loop &L) {
   B.SetInsertPoint(onlyPolls(L) && Latch && Latch->getSingleSuccessor()
                        ? Latch->getTerminator()->getIterator()
                        : Header->getFirstInsertionPt());
-  Value *Next = B.CreateAnd(B.CreateAdd(Count, B.getInt32(1)),
-                            (IsHot ? HotLoopPeriod : OtherLoopPeriod) - 1);
+  // It wraps once in a period, which spares a mask.
+  Value *Next =
+      B.CreateAdd(Count, B.getInt32((1ULL << 32) /
+                                    (IsHot ? HotLoopPeriod : OtherLoopPeriod)));
   for (BasicBlock *From : predecessors(Header))
     Count->addIncoming(L.contains(From) ? Next : B.getInt32(0), From);
   return cast<Instruction>(B.CreateIsNull(Next));

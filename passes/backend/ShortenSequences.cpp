@@ -263,6 +263,33 @@ static void shortenMasks(Function &F) {
   }
 }
 
+/// The back end widens even a uniform condition with a vector instruction, and
+/// what follows from it then leaves the scalar unit. A select stays there.
+static void keepCountersScalar(Function &F) {
+  SmallVector<std::tuple<Instruction *, Value *, Value *>> Steps;
+  for (Instruction &I : instructions(F))
+    if (Value *Counter = nullptr, *Condition = nullptr;
+        I.getType()->isIntegerTy(32) &&
+        is_contained({Instruction::Add, Instruction::Xor}, I.getOpcode()) &&
+        match(&I, m_c_BinOp(m_Value(Counter), m_ZExt(m_Value(Condition)))) &&
+        isa<PHINode>(Counter) && Condition->getType()->isIntegerTy(1))
+      Steps.emplace_back(&I, Counter, Condition);
+  if (Steps.empty())
+    return;
+  LLVMPasses Passes(*F.getParent());
+  const UniformityInfo &Uniformity = Passes.get<UniformityInfoAnalysis>(F);
+  erase_if(Steps,
+           [&](auto Step) { return Uniformity.isDivergent(get<0>(Step)); });
+  for (auto [I, Counter, Condition] : Steps) {
+    report(Severity::Remark, F, "a conditional step of a counter stays scalar");
+    IRBuilder<> B(I);
+    Value *Next = B.CreateBinOp(cast<BinaryOperator>(I)->getOpcode(), Counter,
+                                B.getInt32(1));
+    I->replaceAllUsesWith(B.CreateSelect(Condition, Next, Counter));
+    I->eraseFromParent();
+  }
+}
+
 /// A dynamic array that has no static ones before it starts at zero, which the
 /// back end finds out too late to spare the additions.
 static void dropSharedBase(Module &M) {
@@ -305,6 +332,7 @@ void forge::shortenSequences(Module &M) {
     shortenMixedFmas(F);
     shortenHalfPairs(F);
     shortenMasks(F);
+    keepCountersScalar(F);
     storeAsWords(F);
   }
 }

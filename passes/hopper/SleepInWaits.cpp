@@ -30,6 +30,33 @@ bool onlyPolls(CFGLoop &Loop, Operation *Poll) {
          });
 }
 
+bool pollsOnce(Block *B) {
+  return llvm::any_of(B->getOps<LoadOp>(), [](LoadOp Load) {
+    return Load.getOrdering() != AtomicOrdering::not_atomic;
+  });
+}
+
+/// Only the poll that succeeds is on the wave's critical path, so that one
+/// should fall through. It may be a first try before the loop.
+void expectSuccess(CFGLoop &Loop) {
+  auto Expect = [](Block *From, function_ref<bool(Block *)> Waits) {
+    constexpr int32_t Odds = 64;
+    if (auto Branch = dyn_cast<CondBrOp>(From->getTerminator()))
+      Branch.setBranchWeights(
+          llvm::map_to_vector<2>(From->getSuccessors(), [&](Block *To) {
+            return Waits(To) ? 1 : Odds;
+          }));
+  };
+  for (Block *B : Loop.blocks())
+    if (Loop.isLoopExiting(B))
+      Expect(B, [&](Block *To) { return Loop.contains(To); });
+  Block *Entry = Loop.getHeader(), *Guard = Loop.getLoopPredecessor();
+  while (Guard && Guard->getNumSuccessors() == 1)
+    Entry = std::exchange(Guard, Guard->getSinglePredecessor());
+  if (Guard && pollsOnce(Guard))
+    Expect(Guard, [&](Block *To) { return To == Entry; });
+}
+
 struct SleepInWaits : forge::impl::SleepInWaitsBase<SleepInWaits> {
   void runOnOperation() override {
     LLVMFuncOp Kernel = getKernel(getOperation());
@@ -43,6 +70,7 @@ struct SleepInWaits : forge::impl::SleepInWaitsBase<SleepInWaits> {
       for (BlockOperand &Edge : N->Loop->getHeader()->getUses())
         if (N->Loop->contains(Edge.getOwner()->getBlock()))
           BackEdges.push_back(&Edge);
+      expectSuccess(*N->Loop);
     }
     if (BackEdges.empty())
       return markAllAnalysesPreserved();

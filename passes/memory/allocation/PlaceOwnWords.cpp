@@ -37,11 +37,11 @@ public:
     Offsets.emplace_back(G, alignTo(End, G->getAlign().valueOrOne()));
     End = Offsets.back().second + Bytes;
   }
-  /// Moves the variables so that the layout starts \p Start bytes from \p Base.
-  void place(GlobalVariable *Base, int64_t Start = 0) {
+  /// Moves the variables so that the layout starts at \p Base.
+  void place(Constant *Base) {
     IRBuilder<> B(Base->getContext());
     for (auto [G, Offset] : Offsets) {
-      G->replaceAllUsesWith(B.CreatePtrAdd(Base, B.getInt32(Start + Offset)));
+      G->replaceAllUsesWith(B.CreatePtrAdd(Base, B.getInt32(Offset)));
       G->eraseFromParent();
     }
   }
@@ -55,19 +55,20 @@ private:
 } // namespace
 
 /// A launch puts its dynamic bytes after the static ones. So the static size is
-/// only reserved, and every address counts back from its end.
+/// only reserved, and the layout starts with the LDS. The back end folds such
+/// addresses into its instructions, and not those of variables.
 static void placeAroundDynamic(Module &M, Layout &All, uint64_t DynamicBytes) {
-  uint64_t StaticBytes = All.End - DynamicBytes;
   IRBuilder<> B(&*getKernel(M).getEntryBlock().getFirstInsertionPt());
-  B.CreateCall(Intrinsic::getOrInsertDeclaration(&M, Intrinsic::donothing), {},
-               OperandBundleDef("ExplicitUse", ArrayRef<Value *>(reserve(
-                                                   M, StaticBytes, Align()))));
+  // This keeps the back end from moving local arrays into the LDS.
   auto *StaticEnd = new GlobalVariable(
       M, ArrayType::get(B.getInt8Ty(), 0), /*isConstant=*/false,
       GlobalValue::ExternalLinkage, nullptr, "forge.static.end", nullptr,
       GlobalValue::NotThreadLocal, AMDGPUAS::LOCAL_ADDRESS);
   StaticEnd->setAlignment(Align());
-  All.place(StaticEnd, -int64_t(StaticBytes));
+  Value *Used[] = {reserve(M, All.End - DynamicBytes, Align()), StaticEnd};
+  B.CreateCall(Intrinsic::getOrInsertDeclaration(&M, Intrinsic::donothing), {},
+               OperandBundleDef("ExplicitUse", Used));
+  All.place(Constant::getNullValue(StaticEnd->getType()));
 }
 
 void forge::placeOwnWords(Module &M) {

@@ -29,7 +29,7 @@ short:
 
 ; Nothing behind this barrier can do harm until the loop has ended.
 ; CHECK:     {{^}}long:
-; CHECK:     and i32 {{.*}}, 255
+; CHECK:     add i32 {{.*}}, [[#div(0x100000000, 256)]]
 ; CHECK:     load atomic i32, ptr addrspace(1) %forge.hidden.trap syncscope("agent")
 ; CHECK:     @llvm.amdgcn.s.barrier
 ; CHECK-NOT: forge.hidden.trap

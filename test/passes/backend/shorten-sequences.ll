@@ -72,3 +72,25 @@ define amdgpu_kernel void @mixedStores(ptr addrspace(1) %p, <2 x half> %first, <
   store <3 x i32> %rest, ptr addrspace(1) %next, align 4
   ret void
 }
+
+; CHECK-LABEL: {{^}}phases:
+; CHECK-NOT: v_cndmask
+; CHECK: s_cselect_b32
+; CHECK-NOT: v_cndmask
+; CHECK: s_endpgm
+define amdgpu_kernel void @phases(ptr addrspace(1) %p, i32 %n, i32 %last) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %phase = phi i32 [ 0, %entry ], [ %flipped, %loop ]
+  %wraps = icmp ugt i32 %i, %last
+  %step = zext i1 %wraps to i32
+  %flipped = xor i32 %phase, %step
+  store volatile i32 %flipped, ptr addrspace(1) %p
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
