@@ -150,6 +150,8 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"propagate-traps", propagateTraps, "End every wave of a launch, and the launches behind it, after a trap"},
       {"rejoin-traps", rejoinTraps, "Keep the back end from putting a trap off until the other lanes have ended"},
       {"choose-cu-mode", chooseCuMode, "On RDNA, keep a block of MMAs on one compute unit, near its LDS", Optimization},
+      {"tighten-scalar-code", tightenScalarCode, "Count while a pipeline's poll is on its way, and move uniform comparisons to their uses", Optimization},
+      {"merge-lds-waits", mergeLdsWaits, "On CDNA, have the back end signal through the LDS without first waiting for it", Optimization},
       {"thread-branches", threadBranches, "Have the back end bypass the flags that it makes of uniform branches", Optimization},
       {"keep-skips", keepSkips, "Keep s_cbranch_execz before matrix instructions, which ignore EXEC"},
       {"verify-emit", verifyEmit, "The same, and every loop has one entry. Code generation follows", Contract},

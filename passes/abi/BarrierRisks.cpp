@@ -111,6 +111,45 @@ private:
 
 } // namespace
 
+static bool staysInBlock(const Instruction &I) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  if (Call && (!isa<IntrinsicInst>(Call) || Call->doesNotReturn()))
+    return false;
+  return all_of(accessedPointers(I), [](const Value *Pointer) {
+    return is_contained({AMDGPUAS::LOCAL_ADDRESS, AMDGPUAS::CONSTANT_ADDRESS},
+                        spaceOf(Pointer));
+  });
+}
+
+/// Where the arms of \p From's branch meet again, if they are single blocks
+/// that stay in the block.
+static BasicBlock *harmlessJoin(BasicBlock &From) {
+  auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
+  if (!Branch || Branch->isUnconditional())
+    return nullptr;
+  for (unsigned Side : {0, 1}) {
+    BasicBlock *Arm = Branch->getSuccessor(Side),
+               *Join = Branch->getSuccessor(1 - Side);
+    if (Arm->getSingleSuccessor() == Join && Arm->getSinglePredecessor() &&
+        Join->hasNPredecessors(2) && all_of(*Arm, staysInBlock))
+      return Join;
+  }
+  return nullptr;
+}
+
+Instruction *forge::findFirstRisk(Instruction &Start) {
+  for (Instruction *I = &Start;;) {
+    if (!staysInBlock(*I))
+      return I;
+    if (!I->isTerminator())
+      I = I->getNextNode();
+    else if (BasicBlock *Join = harmlessJoin(*I->getParent()))
+      I = &*Join->getFirstInsertionPt();
+    else
+      return I;
+  }
+}
+
 SmallVector<Instruction *>
 forge::findRisksAfterBarriers(Function &F, const LoopInfo &Loops) {
   SetVector<Instruction *> Places;

@@ -32,13 +32,17 @@ static SyncScope::ID scope(IRBuilder<> &B, StringRef Name) {
   return B.getContext().getOrInsertSyncScopeID(Name);
 }
 
-/// Without a \p Scope, it sees only the traps of earlier launches.
+/// Without a \p Scope, it sees only the traps of earlier launches. The wave
+/// goes on to \p Until, if given, before it needs the answer.
 static void endWaveIfTrapped(IRBuilder<> &B, Hidden Which,
-                             std::optional<StringRef> Scope) {
+                             std::optional<StringRef> Scope,
+                             Instruction *Until = nullptr) {
   Value *State = readHidden(B, Which);
   LoadInst *Load = B.CreateLoad(B.getInt32Ty(), State);
   if (Scope)
     Load->setAtomic(AtomicOrdering::Monotonic, scope(B, *Scope));
+  if (Until)
+    B.SetInsertPoint(Until);
   // A scalar branch leaves the lanes converging as the warp passes arranged.
   Value *Cause = B.CreateUnaryIntrinsic(Intrinsic::amdgcn_readfirstlane, Load);
   startUnlikelyBlock(B, B.CreateIsNotNull(Cause));
@@ -133,8 +137,9 @@ void forge::propagateTraps(Module &M) {
       watchLoopsAndBarriers(F, State, Endless, Analyses);
   if (CanTrap || getConfig(M).BehindTrap) {
     IRBuilder<> B(&*afterStaticAllocas(Kernel));
-    endWaveIfTrapped(
-        B, State, CanTrap ? std::optional<StringRef>("agent") : std::nullopt);
+    endWaveIfTrapped(B, State,
+                     CanTrap ? std::optional<StringRef>("agent") : std::nullopt,
+                     findFirstRisk(*B.GetInsertPoint()));
   }
   addHiddenArguments(M);
 }

@@ -78,6 +78,7 @@ static bool addBackEnd(legacy::PassManager &Passes, const forge::Target &Gpu,
   AddAfter("rename-independent-subregs", createScheduleMmaLoops());
   AddAfter("amdgpu-mark-last-scratch-load", createMoveSpillsBehindRejoins());
   AddAfter("prologepilog", createThreadBranches());
+  AddAfter("si-memory-legalizer", createMergeLdsWaits());
   AddAfter("si-memory-legalizer", createKeepFenceWaits());
   AddAfter("post-RA-hazard-rec", createFixMissedHazards());
   if (Gpu.Generation == RDNA3 && Gpu.WaveSize == 64)

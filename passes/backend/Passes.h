@@ -28,6 +28,8 @@ void chooseCuMode(llvm::Module &M);
 void separateCarries(llvm::Module &M);
 void widenDivisions(llvm::Module &M);
 void recomputeAfterLoops(llvm::Module &M);
+void tightenScalarCode(llvm::Module &M);
+void mergeLdsWaits(llvm::Module &M);
 void threadBranches(llvm::Module &M);
 void keepSkips(llvm::Module &M);
 
@@ -48,6 +50,7 @@ llvm::Pass *createRecomputeLiveness();
 llvm::Pass *createScheduleMmaLoops();
 llvm::Pass *createMoveSpillsBehindRejoins();
 llvm::Pass *createThreadBranches();
+llvm::Pass *createMergeLdsWaits();
 llvm::Pass *createKeepFenceWaits();
 llvm::Pass *createFixMissedHazards();
 llvm::Pass *createSeparateMasksFromOperands();

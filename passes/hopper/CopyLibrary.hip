@@ -6,6 +6,7 @@
 #include "passes/kernel/DeviceLibrary.h"
 #include "passes/kernel/TransactionBarrier.h"
 
+#define LIKELY(Condition) __builtin_expect(bool(Condition), true)
 #define UNLIKELY(Condition) __builtin_expect(bool(Condition), false)
 
 using namespace forge;
@@ -417,8 +418,7 @@ private:
 /// For rows that lie within the tensor. A load fills consecutive pieces, so
 /// each lane fetches the one that the swizzle puts in its place. This is
 /// assembly, since after the builtin LLVM waits for the load before any access
-/// to the LDS. Nor does it know the wait states that M0 and the address need:
-/// a scalar copy of the address is one for M0, and itself needs none.
+/// to the LDS. Nor does it know the wait states that M0 and the address need.
 DEVICE void Rows::startLoads(unsigned Address) const {
 #define LOADS(Width, Step, First, A, B, C, D)                                  \
   "global_load_lds_" #Width " %" #A ", %1 offset:" #First "\n"                 \
@@ -432,10 +432,9 @@ DEVICE void Rows::startLoads(unsigned Address) const {
   "v"(At(First)), "v"(At(First + 1)), "v"(At(First + 2)), "v"(At(First + 3))
 #define ISSUE(Loads, ...)                                                      \
   [&](unsigned To) {                                                           \
-    Size Base;                                                                 \
-    asm volatile("s_mov_b64 %[base], %[from]\n" Loads                          \
-                 : "+{m0}"(To), [base] "=&s"(Base)                             \
-                 : __VA_ARGS__, [from] "s"(From)                               \
+    asm volatile("s_nop 4\n" Loads                                             \
+                 : "+{m0}"(To)                                                 \
+                 : "s"(From), __VA_ARGS__                                      \
                  : "memory", "scc");                                           \
   }
   // An instruction's offset stays within a page, and counts for both memories.
@@ -652,7 +651,7 @@ static DEVICE unsigned copyKnownBox(Size Shape, const TensorMap *Given,
                                     BulkUpdate Update, SHARED char *Box) {
   Planes Usual(BoxShape::apply(Shape, *Given), Rank, Corner, Box);
   unsigned InFlight = Update == BulkUpdate::Load ? Usual.directLoads() : 0;
-  if (InFlight ? Usual.startLoads() : Usual.move(Update))
+  if (LIKELY(InFlight ? Usual.startLoads() : Usual.move(Update)))
     return InFlight;
   if (InFlight && exceedsLds() && Usual.move(Update))
     return InFlight;
@@ -722,7 +721,9 @@ WAVE_ENTRY(Size, arrive,
            (bool Asks, unsigned Askers, SHARED Size *Object, Size Change)) {
   using namespace transaction;
   constexpr Size Lacks = (NoneLacking + 1) << LackingBit,
-                 Awaited = (1ULL << PhaseBit) - (1ULL << BytesBit) | Lacks;
+                 Awaited = (1ULL << PhaseBit) - (1ULL << BytesBit) | Lacks,
+                 Counts = (1ULL << PhaseBit) - (1 << LackingBit),
+                 Complete = NoBytes << BytesBit | NoneLacking << LackingBit;
   Asks = Askers ? laneAtEntry() == 0 : Asks && isFirstTwin();
   Change *= Askers + !Askers;
   auto Add = [&](Size Term) {
@@ -748,7 +749,11 @@ WAVE_ENTRY(Size, arrive,
       Reset();
   } else if (Asks) {
     Old = Add(Change);
-    if (Completes())
+    // Where one thread is all that a phase lacks, nothing has come early.
+    Size New = Old + Change;
+    if (Askers && LIKELY(ballot((New & Counts) == Complete && Change)))
+      Add(New % (1 << LackingBit) << LackingBit | 1ULL << PhaseBit);
+    else if (Completes())
       Reset();
   }
   orderLanes();

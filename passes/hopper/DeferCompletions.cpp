@@ -21,6 +21,10 @@ using namespace forge;
 
 namespace {
 
+/// So many failed polls last about as long as a load. A leader that waited for
+/// its loads any sooner would be late for the next stage.
+constexpr unsigned PollsInLatency = 4;
+
 /// The three ops that the import makes of a copy to shared memory.
 struct Load {
   Operation *Copy, *Wait;
@@ -119,6 +123,8 @@ private:
   SmallVector<Load> Loads;
   /// Of the loops that could keep the bytes from a thread that waits for them.
   SmallVector<BlockOperand *> BackEdges;
+  /// Those on which the leader polls while its loads are in flight.
+  SmallPtrSet<BlockOperand *, 4> PollEdges;
 };
 
 Deferral::Deferral(const SingleLaneRegion &Region, const FlowGraph &Graph,
@@ -151,6 +157,8 @@ Deferral::Deferral(const SingleLaneRegion &Region, const FlowGraph &Graph,
            Loop->hasNoExitBlocks() ||
            llvm::none_of(Loads, RunsInEachIteration)))
         BackEdges.push_back(&Edge);
+      if (Loop && directCopyBytes(Config) && findPolling(Graph, *Loop))
+        PollEdges.insert(&Edge);
     }
 }
 
@@ -160,7 +168,7 @@ Deferral::apply(LLVMFuncOp Kernel) {
     return {};
   WaveBuilder B(&Kernel.front().front());
   Type Shared = Loads.front().Completion.getObject().getType();
-  AllocaOp Object = declare(B, Shared);
+  AllocaOp Object = declare(B, Shared), Polls = declare(B, B.getI32Type());
   // The second lasts only from an announcement to the last of its copies.
   Debt Owed(B), Started(B);
   // Unless the mbarrier is the one that is Kept.
@@ -186,8 +194,18 @@ Deferral::apply(LLVMFuncOp Kernel) {
   B.create<StoreOp>(B.create<ZeroOp>(Shared), Object);
   Owed.clear(B);
   Started.clear(B);
-  for (BlockOperand *Edge : BackEdges)
-    Ends.push_back(splitEdge(*Edge)->getTerminator());
+  B.create<StoreOp>(B.int32(0), Polls);
+  for (BlockOperand *Edge : BackEdges) {
+    WaveBuilder At(splitEdge(*Edge)->getTerminator());
+    if (!PollEdges.contains(Edge)) {
+      Complete(At, nullptr, At.int32(0));
+      continue;
+    }
+    Value Failed = At.add(read(At, Polls), 1);
+    At.create<StoreOp>(Failed, Polls);
+    At.ifThen(At.compare(ICmpPredicate::uge, Failed, PollsInLatency),
+              [&] { Complete(At, nullptr, At.int32(0)); });
+  }
   for (Operation *End : Ends) {
     WaveBuilder At(End);
     Complete(At, nullptr, At.int32(0));
@@ -210,12 +228,13 @@ Deferral::apply(LLVMFuncOp Kernel) {
     At.create<StoreOp>(Completion.getObject(), Object);
     Owed.add(At, read(At, Started.Count), read(At, Started.Bytes));
     Started.clear(At);
+    At.create<StoreOp>(At.int32(0), Polls);
   }
   for (Load &Each : Loads) {
     Each.Wait->erase();
     Each.Completion.erase();
   }
-  return {Object, Owed.Count, Owed.Bytes, Started.Count, Started.Bytes};
+  return {Object, Polls, Owed.Count, Owed.Bytes, Started.Count, Started.Bytes};
 }
 
 struct DeferCompletions : forge::impl::DeferCompletionsBase<DeferCompletions> {

@@ -7,6 +7,27 @@
 ; RUN:   | %{opt} - | FileCheck %s --check-prefix=ENDLESS
 ; RUN: sed 's/kernel(\(.*\)) {/kernel(\1) "forge-behind-trap"="1" {/' %t/cannot.ll \
 ; RUN:   | %{opt} - | FileCheck %s --check-prefix=BEHIND --implicit-check-not=atomic
+; RUN: %{opt} %t/prologue.ll | FileCheck %s --check-prefix=LATE
+
+;--- prologue.ll
+@tile = addrspace(3) global i32 undef
+
+; A wave asks at once, and needs the answer only before it leaves the LDS.
+; LATE: [[STATE:%.*]] = load atomic i32, ptr addrspace(1) %forge.hidden.trap
+; LATE: store i32 1, ptr addrspace(3) @tile
+; LATE: readfirstlane.i32(i32 [[STATE]])
+; LATE: store i32 2, ptr addrspace(1) %data
+define ptx_kernel void @kernel(ptr addrspace(1) %data, i1 %leads) {
+entry:
+  br i1 %leads, label %fill, label %rest
+fill:
+  store i32 1, ptr addrspace(3) @tile
+  br label %rest
+rest:
+  store i32 2, ptr addrspace(1) %data
+  call void @llvm.trap()
+  unreachable
+}
 
 ;--- can-trap.ll
 @tile = addrspace(3) global i32 undef

@@ -12,6 +12,7 @@
 #include "passes/import/ptx/matrix/SumWeb.h"
 #include "passes/kernel/Diagnostics.h"
 #include "passes/kernel/KernelConfig.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -59,7 +60,7 @@ static Words exchange(IRBuilder<> &B, Words Sums, unsigned Ways,
         B.CreateNUWMul(B.CreateXor(Warp, Partner), B.getInt32(SlotBytes)));
   };
   unsigned PartWords = Sums.size() / Ways, Held = 0;
-  for (unsigned First = PartWords; First < Sums.size(); First += TileWords) {
+  auto PassOn = [&](unsigned First) {
     MutableArrayRef<Value *> Tile =
         MutableArrayRef(Sums).slice(First, TileWords);
     SmallVector<Value *> Operands = {SlotOf(Held)};
@@ -67,13 +68,20 @@ static Words exchange(IRBuilder<> &B, Words Sums, unsigned Ways,
     Value *Stride = Operands.emplace_back(B.getInt32(16));
     callMatrix(B, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32", {},
                Operands, ModRefInfo::Mod);
-    callBuiltin(B, Builtin::SyncWarpgroup, ".meet", B.getVoidTy());
+    if (First < PartWords)
+      B.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, B.getInt32(-1));
+    else
+      callBuiltin(B, Builtin::SyncWarpgroup, ".meet", B.getVoidTy());
     Held ^= First / PartWords;
     copy(callMatrix(B, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32",
                     SmallVector<Type *>(TileWords, B.getInt32Ty()),
                     {SlotOf(Held), Stride}, ModRefInfo::Ref),
          Tile.begin());
-  }
+  };
+  // The part that the warp keeps comes last. Through its own slot it changes
+  // its layout more cheaply than between lanes.
+  for (unsigned Done = 0; Done < Sums.size(); Done += TileWords)
+    PassOn((PartWords + Done) % Sums.size());
   // Part p now has the columns of part p ^ w.
   for (unsigned Bit = 1; Bit < Ways; Bit *= 2) {
     Value *Swaps = B.CreateIsNotNull(B.CreateAnd(Warp, Bit));
