@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/memory/allocation/SharedArrays.h"
+#include "passes/kernel/BulkCopies.h"
 #include "passes/kernel/KernelConfig.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -148,10 +149,16 @@ forge::findSharedArrays(Module &M, SharedAddresses &Addresses) {
     }
   };
   for (Function &F : M)
-    for (Instruction &I : instructions(F))
+    for (Instruction &I : instructions(F)) {
+      // Its address is a number that never becomes a pointer again.
+      if (auto *Mark = dyn_cast<CallInst>(&I);
+          Mark && Mark->hasFnAttr(LdsAddressAttribute))
+        for (SharedArray &Array : make_second_range(Arrays))
+          Array.Obstacle = "a bulk copy may load straight into it";
       for (Use &Operand : I.operands())
         if (isSharedPointer(Operand) && !onlyComputesAddress(I))
           Visit(I, Operand);
+    }
   return Arrays;
 }
 

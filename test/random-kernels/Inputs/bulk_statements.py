@@ -8,6 +8,8 @@ import thread_statements
 from writer import OWN_WORDS, Together, Writer
 
 STAGE_WORDS = 32
+# What a wave can load straight into the LDS is a multiple of this.
+DIRECT_WORDS = 256
 
 
 def declare(k: Writer) -> None:
@@ -49,7 +51,8 @@ def load(k: Writer, to: str, source: str, words: int) -> None:
             )
         k.emit("else arrive(&byAll);")
     else:
-        cuts = sorted({0, 4 * k.below(words // 4), words})
+        cut = 4 * k.below(words // 4)
+        cuts = sorted({0, 0 if words == DIRECT_WORDS else cut, words})
         steps = [
             f"bulkLoad({to} + {first}, {source} + {first}, {4 * (end - first)}, &byOne);"
             for first, end in itertools.pairwise(cuts)
@@ -71,6 +74,8 @@ def copy(k: Writer) -> None:
         return stream(k)
     region = k.pick(*regions)
     words = 4 * (1 + k.below(min(region.words // 4, 64)))
+    if words > DIRECT_WORDS * 5 // 8 and region.words >= DIRECT_WORDS:
+        words = DIRECT_WORDS
     part = f"{region.name} + {4 * k.below((region.words - words) // 4 + 1)}"
     thread_statements.store(k, region)
     k.emit("fenceProxies();")
