@@ -157,7 +157,10 @@ Deferral::Deferral(const SingleLaneRegion &Region, const FlowGraph &Graph,
            Loop->hasNoExitBlocks() ||
            llvm::none_of(Loads, RunsInEachIteration)))
         BackEdges.push_back(&Edge);
-      if (Loop && directCopyBytes(Config) && findPolling(Graph, *Loop))
+      if (Loop && directCopyBytes(Config) && findPolling(Graph, *Loop) &&
+          llvm::none_of(Loads, [&](const Load &L) {
+            return Loop->contains(L.Copy->getBlock());
+          }))
         PollEdges.insert(&Edge);
     }
 }
