@@ -130,6 +130,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"fold-lane-addresses", foldLaneAddresses, "Compute at compile time what each lane adds to a shared address", Optimization},
       {"swizzle-shared-memory", swizzleSharedMemory, "Lay shared arrays out again where their accesses conflict in the banks", Optimization},
       {"prefetch-loads", prefetchLoads, "In a loop of MMAs, load from global memory one iteration ahead", Optimization},
+      {"drop-barriers", dropBarriers, "Remove from a loop of MMAs the barriers that order nothing", Optimization},
       {"lower-guarded-stores", lowerGuardedStores, "Send the store of a cp.async that did not run to a spare word, or branch around it"},
       {"batch-copies", batchCopies, "Issue the loads of several copies to shared memory before the first store", Optimization},
       {"shorten-sequences", shortenSequences, "Take fewer instructions than the back end for exp2, butterflies and unpacking weights", Optimization},

@@ -61,7 +61,9 @@ Expected<KernelFacts> forge::gatherFacts(Module &M, StringRef Object) {
                        .ScalarRegisters = number(Entry, ".sgpr_count"),
                        .SpilledRegisters = number(Entry, ".vgpr_spill_count") +
                                            number(Entry, ".sgpr_spill_count")};
-  Facts.MostDynamicLdsBytes = Config.ResidentSharedBytes.value_or(UINT32_MAX);
+  Facts.MostDynamicLdsBytes = Config.ResidentSharedBytes.value_or(
+      Config.PaddedSharedBytes ? *Config.DynamicSharedBytes : UINT32_MAX);
+  Facts.PaddedDynamicBytes = Config.PaddedSharedBytes.value_or(UINT32_MAX);
   if (hasHiddenArgument(Kernel, Hidden::SharedWorkspace))
     Facts.WorkspaceBytes = workspaceBytes(Config);
   for (StringRef Name : split(Config.MatrixInstructionsUsed, ','))

@@ -40,6 +40,8 @@ struct KernelFacts {
   /// The most dynamic LDS that a launch is to ask for, whatever CUDA's does,
   /// and what each block needs of "shared.workspace" for the rest.
   unsigned MostDynamicLdsBytes = UINT32_MAX, WorkspaceBytes = 0;
+  /// Where that is due to padding, CUDA's size. It says nothing of larger ones.
+  unsigned PaddedDynamicBytes = UINT32_MAX;
   /// VectorRegisters includes the accumulation registers.
   unsigned VectorRegisters = 0, ScalarRegisters = 0, SpilledRegisters = 0;
   std::vector<std::string> MatrixInstructions;

@@ -72,6 +72,9 @@ static Error parseSetting(StringRef Key, StringRef Value,
   if (Key == "dynamic-shared")
     return Expect(to_integer(Value, Config.DynamicSharedBytes.emplace(), 10),
                   "a number of bytes");
+  if (Key == "padded-shared")
+    return Expect(to_integer(Value, Config.PaddedSharedBytes.emplace(), 10),
+                  "a number of bytes");
   if (Key == "resident-shared")
     return Expect(to_integer(Value, Config.ResidentSharedBytes.emplace(), 10),
                   "a number of bytes");
@@ -124,6 +127,8 @@ Settings KernelConfig::print() const {
     Text["max-threads"] = utostr(MaxThreads);
   if (DynamicSharedBytes)
     Text["dynamic-shared"] = utostr(*DynamicSharedBytes);
+  if (PaddedSharedBytes)
+    Text["padded-shared"] = utostr(*PaddedSharedBytes);
   if (ResidentSharedBytes)
     Text["resident-shared"] = utostr(*ResidentSharedBytes);
   if (Mapping)

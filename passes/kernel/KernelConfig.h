@@ -73,6 +73,9 @@ struct KernelConfig {
   unsigned MaxThreads = MaxBlockThreads;
   /// "dynamic-shared": the launch's bytes, if the code is specialised on them.
   std::optional<unsigned> DynamicSharedBytes;
+  /// "padded-shared": what the launch asks for, if swizzle-shared-memory has
+  /// since lowered DynamicSharedBytes.
+  std::optional<unsigned> PaddedSharedBytes;
   /// "resident-shared": those of them that are in the LDS, if
   /// spill-shared-memory found that not all fit.
   std::optional<unsigned> ResidentSharedBytes;

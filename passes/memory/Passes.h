@@ -13,6 +13,7 @@ namespace forge {
 #define GEN_PASS_DECL
 #include "passes/memory/Passes.h.inc"
 
+void dropBarriers(llvm::Module &M);
 void narrowBarriers(llvm::Module &M);
 /// Whether overlapAsyncCopies has anything to move.
 bool hasAsyncCopies(const llvm::Module &M);

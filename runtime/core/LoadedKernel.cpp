@@ -15,6 +15,9 @@ Error core::refuseLaunch(Failure Kind, StringRef Kernel, const Twine &Problem) {
 
 static size_t dynamicLdsBytes(const KernelFacts &Facts,
                               size_t DynamicSharedBytes) {
+  // A query may ask this code about any size.
+  if (DynamicSharedBytes > Facts.PaddedDynamicBytes)
+    return DynamicSharedBytes;
   return std::min<size_t>(DynamicSharedBytes, Facts.MostDynamicLdsBytes);
 }
 

@@ -226,15 +226,19 @@ LLVMLaneValueAnalysis::run(Function &F, FunctionAnalysisManager &Analyses) {
   unsigned WorkItems = lanesForThreads(
       Config.Mapping.value_or(WaveMapping::Packed), Config.threads());
   // A defined value from before the loop, or else one from within it.
-  auto GuessPhi = [&Dominators = Analyses.getResult<DominatorTreeAnalysis>(F)](
-                      Value *V) -> Value * {
+  auto GuessPhi = [&Dominators =
+                       Analyses.getResult<DominatorTreeAnalysis>(F)](Value *V) {
     auto &Phi = cast<PHINode>(*V);
-    return *std::ranges::min_element(
+    auto Repeats = [&](const Use &In) {
+      return Dominators.dominates(Phi.getParent(), Phi.getIncomingBlock(In));
+    };
+    Result::PhiGuess Guess = {*std::ranges::min_element(
         Phi.op_begin(), Phi.op_end(), {}, [&](const Use &In) {
-          return std::pair(
-              isa<UndefValue>(In),
-              Dominators.dominates(Phi.getParent(), Phi.getIncomingBlock(In)));
-        });
+          return std::pair(isa<UndefValue>(In), Repeats(In));
+        })};
+    if (none_of(Phi.operands(), Repeats))
+      append_range(Guess.All, Phi.operand_values());
+    return Guess;
   };
   return {std::max(WorkItems, Config.Gpu->WaveSize), Config.Gpu->WaveSize,
           GuessPhi};

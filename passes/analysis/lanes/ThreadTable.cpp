@@ -77,6 +77,19 @@ static uint64_t guessedBits(unsigned Opcode, auto Function,
   }
 }
 
+/// LLVM often computes one value on each path, and joins them.
+template <typename ValueT>
+ThreadTable ThreadTables<ValueT>::computePhi(const PhiGuess &Guess,
+                                             int &Budget) {
+  const ThreadTable &Likeliest = lookUp(Guess.Likeliest, Budget);
+  bool Agree = Likeliest.isExact() && !Guess.All.empty() &&
+               all_of(Guess.All, [&](ValueT In) {
+                 const ThreadTable &Other = lookUp(In, Budget);
+                 return Other.isExact() && Other.Entries == Likeliest.Entries;
+               });
+  return Agree ? Likeliest : ThreadTable{Likeliest.Entries};
+}
+
 template <typename ValueT>
 ThreadTable ThreadTables<ValueT>::compute(ValueT V, int &Budget) {
   Expression E = expressionOf(V);
@@ -99,7 +112,7 @@ ThreadTable ThreadTables<ValueT>::compute(ValueT V, int &Budget) {
     }
     return Result;
   case Instruction::PHI:
-    return GuessPhi ? ThreadTable{lookUp(GuessPhi(V), Budget).Entries} : Result;
+    return GuessPhi ? computePhi(GuessPhi(V), Budget) : Result;
   case Instruction::GetElementPtr:
     Result.Entries.assign(WaveSize, E.Number);
     for (auto [Index, Scale] : zip(E.Operands, E.Scales))

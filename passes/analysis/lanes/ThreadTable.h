@@ -40,9 +40,14 @@ using ValueCache = std::unordered_map<ValueT, Result, ValueHash>;
 template <typename ValueT>
 class ThreadTables {
 public:
-  /// \p GuessPhi gives the incoming value to take for a phi.
+  /// What to take for a phi, and all its values if it is no loop's.
+  struct PhiGuess {
+    ValueT Likeliest;
+    llvm::SmallVector<ValueT, 2> All;
+  };
+
   ThreadTables(unsigned Threads, unsigned WaveSize,
-               std::function<ValueT(ValueT)> GuessPhi = nullptr)
+               std::function<PhiGuess(ValueT)> GuessPhi = nullptr)
       : Threads(Threads), WaveSize(WaveSize), GuessPhi(std::move(GuessPhi)) {}
 
   /// A pointer counts as its offset in its array. At most \p Budget new values
@@ -57,9 +62,10 @@ public:
 private:
   const ThreadTable &lookUp(ValueT V, int &Budget);
   ThreadTable compute(ValueT V, int &Budget);
+  ThreadTable computePhi(const PhiGuess &Guess, int &Budget);
 
   unsigned WaveSize;
-  std::function<ValueT(ValueT)> GuessPhi;
+  std::function<PhiGuess(ValueT)> GuessPhi;
   ValueCache<ValueT, ThreadTable> Tables;
 };
 

@@ -102,11 +102,11 @@ void Assigner::collectUses() {
   LaneSymmetry Symmetry(Function, Config);
   // A loop's first iteration stands for all.
   ThreadTables<Value> Addresses(WarpSize, WarpSize, [&](Value Argument) {
-    return *llvm::min_element(incomingValues(cast<BlockArgument>(Argument)),
-                              [&](Value A, Value B) {
-                                return Flow.loopDepth(A.getParentBlock()) <
-                                       Flow.loopDepth(B.getParentBlock());
-                              });
+    return ThreadTables<Value>::PhiGuess{*llvm::min_element(
+        incomingValues(cast<BlockArgument>(Argument)), [&](Value A, Value B) {
+          return Flow.loopDepth(A.getParentBlock()) <
+                 Flow.loopDepth(B.getParentBlock());
+        })};
   });
   for (Operation &Op : Function.getBody().getOps()) {
     std::optional<AccessPattern> Access = AccessPattern::of(&Op);

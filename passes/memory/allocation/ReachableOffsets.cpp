@@ -92,11 +92,13 @@ static bool isFollowed(const Value *V) {
   return isNumber(V) || (isSharedPointer(V) && V->getType()->isPointerTy());
 }
 
-ReachableOffsets::ReachableOffsets(GlobalVariable &Array, const LoopInfo &Loops)
-    : Array(Array), Discarded(Array.getParent()->getNamedGlobal(DiscardedName)),
-      Loops(Loops) {
-  KernelConfig Config = getConfig(*Array.getParent());
-  WorkItems = lanesForThreads(*Config.Mapping, Config.threads());
+ReachableOffsets::ReachableOffsets(Module &M, GlobalVariable *Array,
+                                   const LoopInfo &Loops)
+    : Layout(M.getDataLayout()), Array(Array),
+      Discarded(M.getNamedGlobal(DiscardedName)), Loops(Loops) {
+  KernelConfig Config = getConfig(M);
+  WorkItems = lanesForThreads(Config.Mapping.value_or(WaveMapping::Packed),
+                              Config.threads());
   WaveSize = Config.Gpu->WaveSize;
   Iterations[nullptr].emplace_back();
 }
@@ -154,11 +156,11 @@ Result ReachableOffsets::compute(Iteration &Now, Value *V) {
   if (isa<PoisonValue>(V) || V == Discarded)
     return Tables();
   if (isa<GlobalVariable>(V))
-    return constant(V == &Array ? 0 : OtherVariable);
+    return constant(V == Array ? 0 : OtherVariable);
   if (auto *Step = dyn_cast<GEPOperator>(V)) {
     SmallMapVector<Value *, APInt, 4> Indices;
     APInt Offset(32, 0);
-    if (!Step->collectOffset(Array.getDataLayout(), 32, Indices, Offset))
+    if (!Step->collectOffset(Layout, 32, Indices, Offset))
       return std::nullopt;
     Result Sum = combine(in(Now, Step->getPointerOperand()),
                          constant(Offset.getSExtValue()), 32, std::plus<>());

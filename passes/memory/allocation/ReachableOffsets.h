@@ -23,7 +23,9 @@ public:
   /// has the word that discards stores.
   using Tables = std::set<Table>;
 
-  ReachableOffsets(llvm::GlobalVariable &Array, const llvm::LoopInfo &Loops);
+  /// Integers need no \p Array.
+  ReachableOffsets(llvm::Module &M, llvm::GlobalVariable *Array,
+                   const llvm::LoopInfo &Loops);
 
   /// Empty if they are not known. Other variables lie far below the array.
   const std::optional<Tables> &of(llvm::Value *V);
@@ -43,8 +45,8 @@ private:
   /// Together they stand for all. Empty while they are being found.
   std::vector<Iteration> &iterationsOf(const llvm::Loop *L);
 
-  llvm::GlobalVariable &Array;
-  const llvm::GlobalVariable *Discarded;
+  const llvm::DataLayout &Layout;
+  const llvm::GlobalVariable *Array, *Discarded;
   const llvm::LoopInfo &Loops;
   unsigned WorkItems, WaveSize, Depth = 0;
   std::map<const llvm::Loop *, std::vector<Iteration>> Iterations;

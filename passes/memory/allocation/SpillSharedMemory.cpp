@@ -139,7 +139,7 @@ const ReachableOffsets::Tables *Spiller::offsetsOf(Use &Pointer) {
   if (!isKernel(F))
     return nullptr;
   if (!Reachable)
-    Reachable.emplace(Array, Passes.get<LoopAnalysis>(F));
+    Reachable.emplace(M, &Array, Passes.get<LoopAnalysis>(F));
   const auto &Offsets = Reachable->of(Pointer);
   return Offsets && !Offsets->empty() ? &*Offsets : nullptr;
 }

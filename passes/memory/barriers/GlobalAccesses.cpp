@@ -16,6 +16,12 @@ bool forge::isBarrier(const Instruction &I) {
   return match(&I, m_Intrinsic<Intrinsic::amdgcn_s_barrier>());
 }
 
+bool forge::isFenceOf(const Instruction *I, StringRef Scope) {
+  auto *Fence = dyn_cast_if_present<FenceInst>(I);
+  return Fence && Fence->getSyncScopeID() ==
+                      Fence->getContext().getOrInsertSyncScopeID(Scope);
+}
+
 bool forge::mayBeGlobal(const Value *V) {
   return V->getType()->isPtrOrPtrVectorTy() &&
          !is_contained({AMDGPUAS::LOCAL_ADDRESS, AMDGPUAS::PRIVATE_ADDRESS,

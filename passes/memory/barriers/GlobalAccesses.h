@@ -10,6 +10,8 @@
 namespace forge {
 
 bool isBarrier(const llvm::Instruction &I);
+/// \p I may be null.
+bool isFenceOf(const llvm::Instruction *I, llvm::StringRef Scope);
 bool mayBeGlobal(const llvm::Value *V);
 
 using ObjectSet = llvm::SmallPtrSet<const llvm::Value *, 8>;

@@ -2,6 +2,7 @@
 
 #include "passes/memory/copies/HoistBarriers.h"
 #include "passes/kernel/LLVMPasses.h"
+#include "passes/memory/barriers/GlobalAccesses.h"
 #include "passes/memory/copies/AsyncCopy.h"
 #include "passes/support/Rewrite.h"
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -13,12 +14,6 @@
 using namespace llvm;
 using namespace llvm::PatternMatch;
 using namespace forge;
-
-static bool isFenceOf(const Instruction *I, StringRef Scope) {
-  auto *Fence = dyn_cast_if_present<FenceInst>(I);
-  return Fence && Fence->getSyncScopeID() ==
-                      Fence->getContext().getOrInsertSyncScopeID(Scope);
-}
 
 namespace {
 

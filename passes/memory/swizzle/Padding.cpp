@@ -2,8 +2,10 @@
 
 #include "passes/memory/swizzle/Padding.h"
 #include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace forge;
 
 std::vector<Padding> Padding::candidates(const ArrayPart &Part) {
@@ -52,11 +54,35 @@ Value *Padding::remove(IRBuilderBase &B, Value *Offset) const {
       B.CreateAdd(Less(width()), B.getInt32(startOfPadding() - width())));
 }
 
-std::optional<OffsetSum> Padding::remove(const OffsetSum &Offset,
-                                         ScalarEvolution &Evolution) const {
-  if (Offset.MayWrap)
-    return std::nullopt;
+/// A choice of two constants that are whole rows apart, such as the offsets of
+/// two stages, becomes a multiple of its condition.
+static OffsetSum withoutSelects(const OffsetSum &Offset, int32_t Pitch) {
   OffsetSum Result{Offset.Fixed};
+  for (auto [Term, Scale] : Offset.Variable) {
+    Value *Condition = nullptr;
+    const APInt *Then = nullptr, *Else = nullptr;
+    auto Bytes = [&](const APInt *Number) -> uint32_t {
+      return Scale * Number->sextOrTrunc(32).getZExtValue();
+    };
+    if (!match(Term,
+               m_Select(m_Value(Condition), m_APInt(Then), m_APInt(Else))) ||
+        int32_t(Bytes(Else) - Bytes(Then)) % Pitch) {
+      Result.Variable[Term] += Scale;
+      continue;
+    }
+    // As a term, true is -1.
+    Result.Variable[Condition] += Bytes(Else) - Bytes(Then);
+    for (uint32_t &Fixed : Result.Fixed)
+      Fixed += Bytes(Else);
+  }
+  return Result;
+}
+
+std::optional<OffsetSum> Padding::remove(const OffsetSum &Given,
+                                         ScalarEvolution &Evolution) const {
+  if (Given.MayWrap)
+    return std::nullopt;
+  OffsetSum Offset = withoutSelects(Given, Pitch), Result{Offset.Fixed};
   // Each term counts whole rows, or else it moves along one.
   uint64_t Reach = 0;
   for (auto [Term, Scale] : Offset.Variable) {

@@ -20,6 +20,8 @@ struct Padding {
 
   /// The bytes of a row that are not padding.
   uint32_t width() const { return llvm::bit_floor(Pitch); }
+  /// Once it has moved to the end.
+  uint32_t startOfPadding() const;
 
   /// The ways in which \p Part seems to be padded.
   static std::vector<Padding> candidates(const ArrayPart &Part);
@@ -29,9 +31,6 @@ struct Padding {
   /// Empty unless the access provably stays clear of the padding.
   std::optional<OffsetSum> remove(const OffsetSum &Offset,
                                   llvm::ScalarEvolution &Evolution) const;
-
-private:
-  uint32_t startOfPadding() const;
 };
 
 } // namespace forge

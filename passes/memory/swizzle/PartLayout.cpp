@@ -2,6 +2,7 @@
 
 #include "passes/memory/swizzle/PartLayout.h"
 #include "passes/analysis/ControlFlow.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/KnownBits.h"
 
@@ -16,12 +17,32 @@ static unsigned lowestBit(Value *Term, uint32_t Scale, const DataLayout &DL) {
                   32U);
 }
 
+/// Whether \p Term times \p Scale is too small to wrap, also in a sum.
+static bool isSmall(Value *Term, int32_t Scale, KernelAnalyses Facts) {
+  if (!Term->getType()->isIntegerTy() || !Scale)
+    return false;
+  int64_t Most = (1 << 24) / std::abs(int64_t(Scale));
+  auto Fits = [&](int64_t Number) { return -Most <= Number && Number <= Most; };
+  ConstantRange Range =
+      Facts.Evolution.getSignedRange(Facts.Evolution.getSCEV(Term))
+          .sextOrTrunc(64);
+  if (Fits(Range.getSignedMin().getSExtValue()) &&
+      Fits(Range.getSignedMax().getSExtValue()))
+    return true;
+  const auto &Tables = Facts.Reachable.of(Term);
+  return Tables &&
+         all_of(*Tables, [&](const auto &Each) { return all_of(Each, Fits); });
+}
+
 /// Empty if the padding can only be taken out at run time.
-static std::optional<OffsetSum> withoutPadding(const OffsetSum &Offset,
+static std::optional<OffsetSum> withoutPadding(OffsetSum Offset,
                                                std::optional<Padding> Unpadded,
                                                KernelAnalyses Facts) {
   if (!Unpadded)
     return Offset;
+  Offset.MayWrap = Offset.MayWrap && !all_of(Offset.Variable, [&](auto Addend) {
+                     return isSmall(Addend.first, Addend.second, Facts);
+                   });
   std::optional<OffsetSum> Result = Unpadded->remove(Offset, Facts.Evolution);
   return Result && LaneFormula::fit(Result->Fixed) ? Result : std::nullopt;
 }
@@ -102,7 +123,36 @@ std::optional<PartLayout> PartLayout::choose(const ArrayPart &Part,
   // A small gain is not worth the registers that hold the new addresses.
   if (Best.After * 20 >= Before * 19)
     return std::nullopt;
-  return PartLayout{Unpadded, Best};
+  return PartLayout{Unpadded, Best, Part.Start};
+}
+
+PartLayout PartLayout::without(std::optional<Padding> Unpadded,
+                               const ArrayPart &Part, unsigned Granule,
+                               KernelAnalyses Facts) {
+  return {Unpadded, swizzleAfter(Unpadded, Part, Granule, Facts), Part.Start};
+}
+
+static OffsetSum offsetInto(const ArrayPart &Part, const SharedAccess &Access,
+                            uint32_t Extra) {
+  OffsetSum Offset = Part.offsetOf(Access);
+  for (uint32_t &Fixed : Offset.Fixed)
+    Fixed += Extra;
+  return Offset;
+}
+
+std::optional<Padding> forge::findUnusedPadding(const ArrayPart &Part,
+                                                KernelAnalyses Facts) {
+  for (Padding Candidate : Padding::candidates(Part))
+    if (all_of(Part.Accesses, [&](const SharedAccess &Access) {
+          return all_of(seq(Access.Bytes / Access.piece()),
+                        [&](unsigned Piece) {
+                          return withoutPadding(
+                              offsetInto(Part, Access, Piece * Access.piece()),
+                              Candidate, Facts);
+                        });
+        }))
+      return Candidate;
+  return std::nullopt;
 }
 
 /// \p Added, with each pointer as its offset in \p Array.
@@ -145,9 +195,7 @@ static std::pair<Value *, uint32_t> buildFixed(AddressBuilder &B,
 Value *PartLayout::pointerFor(const ArrayPart &Part, const SharedAccess &Access,
                               uint32_t Extra, KernelAnalyses Facts) const {
   AddressBuilder B(&Access.instruction(), Facts.Loops);
-  OffsetSum Old = Part.offsetOf(Access);
-  for (uint32_t &Fixed : Old.Fixed)
-    Fixed += Extra;
+  OffsetSum Old = offsetInto(Part, Access, Extra);
   std::optional<OffsetSum> New = withoutPadding(Old, Unpadded, Facts);
   if (!New) {
     auto [Lanes, Constant] = buildFixed(B, Access, Old.Fixed, Facts.Addresses);
@@ -155,7 +203,7 @@ Value *PartLayout::pointerFor(const ArrayPart &Part, const SharedAccess &Access,
                           asIntegers(B, Old.Variable, Part.Array));
     return B.pointer(Part.Array,
                      swizzle(B, Unpadded->remove(B, Offset), Swizzled), {},
-                     Part.Start);
+                     Start);
   }
 
   // Only what the swizzle reads goes through it. The rest is added after, so
@@ -172,10 +220,10 @@ Value *PartLayout::pointerFor(const ArrayPart &Part, const SharedAccess &Access,
   if (std::optional<LaneFormula> Formula = LaneFormula::fit(Final);
       Formula && Low.empty())
     return B.pointer(Part.Array, B.laneOffset(*Formula), High,
-                     Part.Start + Formula->Constant);
+                     Start + Formula->Constant);
   auto [Lanes, Constant] = buildFixed(B, Access, New->Fixed, Facts.Addresses);
   uint32_t Within = Constant % Period;
   Value *Offset = B.CreateAdd(B.sum(Lanes, Low), B.getInt32(Within));
   return B.pointer(Part.Array, swizzle(B, Offset, Swizzled), High,
-                   Part.Start + Constant - Within);
+                   Start + Constant - Within);
 }

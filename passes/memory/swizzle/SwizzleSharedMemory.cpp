@@ -2,8 +2,8 @@
 // NVIDIA's warps, conflicts under AMD's lanes.
 //
 // Every access to the array gets the same permutation of its offset, so the
-// kernel cannot tell. The array keeps its size, and the kernel its occupancy.
-// This runs after the optimiser, when the width of each access is known.
+// kernel cannot tell. This runs after the optimiser, when the width of each
+// access is known.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "passes/kernel/Diagnostics.h"
@@ -11,7 +11,7 @@
 #include "passes/kernel/LLVMPasses.h"
 #include "passes/memory/Passes.h"
 #include "passes/memory/copies/AsyncCopy.h"
-#include "passes/memory/swizzle/PartLayout.h"
+#include "passes/memory/swizzle/ShrinkArrays.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Demangle/Demangle.h"
@@ -74,22 +74,24 @@ static Value *rewrite(const ArrayPart &Part, const SharedAccess &Access,
              : B.CreateBitCast(concatenateVectors(B, Pieces), I.getType());
 }
 
-using ChosenLayouts = std::vector<std::pair<ArrayPart, PartLayout>>;
+static void remark(GlobalVariable &Array, const Twine &Text) {
+  report(Severity::Remark, getKernel(*Array.getParent()),
+         "shared array '" + demangle(Array.getName()) + "' " + Text);
+}
 
-static void chooseFor(GlobalVariable &Global, const SharedArray &Array,
-                      KernelAnalyses Facts, ChosenLayouts &Chosen) {
+/// False if the array's accesses are not all known.
+static bool planFor(GlobalVariable &Global, const SharedArray &Array,
+                    KernelAnalyses Facts, std::vector<PartPlan> &Plans) {
   Module &M = *Global.getParent();
-  auto Remark = [&](const Twine &Text) {
-    report(Severity::Remark, getKernel(M),
-           "shared array '" + demangle(Global.getName()) + "' " + Text);
-  };
-  if (!Array.Obstacle.empty())
-    return Remark("keeps its layout: " + Array.Obstacle);
   uint32_t Size = M.getDataLayout().getTypeAllocSize(Global.getValueType());
   if (!Size)
     Size = getConfig(M).DynamicSharedBytes.value_or(0);
-  if (!Size)
-    return Remark("keeps its layout: its size is not known");
+  if (!Array.Obstacle.empty() || !Size) {
+    remark(Global, "keeps its layout: " + (Array.Obstacle.empty()
+                                               ? "its size is not known"
+                                               : Array.Obstacle));
+    return false;
+  }
 
   for (ArrayPart &Part :
        splitIntoParts({&Global, 0, Size, Array.Accesses}, Facts.Evolution)) {
@@ -97,15 +99,15 @@ static void chooseFor(GlobalVariable &Global, const SharedArray &Array,
     // The pieces of an access to the workspace would each cost a whole one.
     if (Granule && overflowsLds(M))
       Granule = WidestSharedAccess;
-    if (!Granule) {
-      Remark("keeps its layout where an access is not aligned to its size");
-    } else if (auto Layout = PartLayout::choose(Part, Granule, Facts)) {
-      Remark(Layout->Unpadded
-                 ? "loses its padding, and is swizzled against bank conflicts"
-                 : "is swizzled against bank conflicts");
-      Chosen.emplace_back(std::move(Part), *Layout);
-    }
+    std::optional<PartLayout> Layout;
+    if (Granule)
+      Layout = PartLayout::choose(Part, Granule, Facts);
+    else
+      remark(Global,
+             "keeps its layout where an access is not aligned to its size");
+    Plans.push_back({std::move(Part), Granule, Layout});
   }
+  return true;
 }
 
 void forge::swizzleSharedMemory(Module &M) {
@@ -117,21 +119,31 @@ void forge::swizzleSharedMemory(Module &M) {
   Passes.run(Kernel, "load-store-vectorizer,loop-simplify");
   KernelConfig Config = getConfig(M);
   SharedAddresses &Addresses = Passes.get<LLVMLaneValueAnalysis>(Kernel);
-  KernelAnalyses Facts{*Config.Gpu, Passes.get<LoopAnalysis>(Kernel),
-                       Passes.get<ScalarEvolutionAnalysis>(Kernel), Addresses};
-  ChosenLayouts Chosen;
+  LoopInfo &Loops = Passes.get<LoopAnalysis>(Kernel);
+  ReachableOffsets Reachable(M, /*Array=*/nullptr, Loops);
+  KernelAnalyses Facts{*Config.Gpu, Loops,
+                       Passes.get<ScalarEvolutionAnalysis>(Kernel), Addresses,
+                       Reachable};
+  std::vector<PartPlan> Plans;
+  bool KnowsAll = true;
   for (auto &[Global, Array] : findSharedArrays(M, Addresses))
-    chooseFor(*Global, Array, Facts, Chosen);
-  if (Chosen.empty())
+    KnowsAll &= planFor(*Global, Array, Facts, Plans);
+  SpareBytes Spare = KnowsAll ? closeGaps(Plans, Facts) : SpareBytes();
+  erase_if(Plans, [](const PartPlan &Plan) { return !Plan.Layout; });
+  if (Plans.empty())
     return;
 
   // A load that is cut may be a term of another access's offset.
   SmallVector<std::pair<Instruction *, Value *>> Cut;
-  for (auto &[Part, Layout] : Chosen) {
+  for (auto &[Part, Granule, Layout] : Plans) {
+    remark(*Part.Array,
+           Layout->Unpadded
+               ? "loses its padding, and is swizzled against bank conflicts"
+               : "is swizzled against bank conflicts");
     Part.Array->setAlignment(std::max(Part.Array->getAlign().valueOrOne(),
                                       Align(WidestSharedAccess)));
     for (const SharedAccess &Access : Part.Accesses)
-      if (Value *New = rewrite(Part, Access, Layout, Facts);
+      if (Value *New = rewrite(Part, Access, *Layout, Facts);
           New != &Access.instruction())
         Cut.emplace_back(&Access.instruction(), New);
   }
@@ -140,6 +152,7 @@ void forge::swizzleSharedMemory(Module &M) {
       Old->replaceAllUsesWith(New);
     Old->eraseFromParent();
   }
+  shrinkArrays(Spare);
   Passes.forget(Kernel);
   Passes.run(Kernel, "early-cse,dce");
 }

@@ -46,7 +46,8 @@ static void transfer(auto &IO, CompiledKernel &K) {
   IO(K.CodeObject, K.Diagnostics, F.Symbol, F.Mapping, F.MaxThreads, F.Block,
      F.Parameters, F.Hidden, F.ArgumentBytes, F.LdsBytes, F.ScratchBytes,
      F.VectorRegisters, F.ScalarRegisters, F.SpilledRegisters,
-     F.MatrixInstructions, F.MostDynamicLdsBytes, F.WorkspaceBytes);
+     F.MatrixInstructions, F.MostDynamicLdsBytes, F.WorkspaceBytes,
+     F.PaddedDynamicBytes);
 }
 
 namespace {

@@ -3,8 +3,8 @@
 
 ; Lanes read a column of one array, a row of another, and a column of a third,
 ; whose address is stored.
-; REMARK: shared array 'columns' is swizzled
 ; REMARK: shared array 'escapes' keeps its layout: its address is passed on
+; REMARK: shared array 'columns' is swizzled
 
 ; A row and one bank further for each lane.
 ; CHECK: mul i32 {{%.*}}, 33
