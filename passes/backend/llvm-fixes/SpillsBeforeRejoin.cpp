@@ -23,13 +23,40 @@ static bool rejoinsLanes(const MachineInstr &I) {
              : Name.starts_with("S_OR_B") && isNamed(I.getOperand(0), "EXEC");
 }
 
-/// The registers for all lanes, such as those that hold scalar spills, have
-/// been reserved by now.
-static bool isForActiveLanes(const MachineInstr &I) {
-  return any_of(I.explicit_operands(), [&](const MachineOperand &Operand) {
+/// Most registers for all lanes, such as those that hold scalar spills, have
+/// been reserved by now. The others are shared with ordinary values.
+static auto sharedRegisters(const MachineInstr &I) {
+  return make_filter_range(I.explicit_operands(), [&](auto &Operand) {
     return (isNamed(Operand, "VGPR") || isNamed(Operand, "AGPR")) &&
            !I.getMF()->getRegInfo().isReserved(Operand.getReg());
   });
+}
+
+/// The copies and spills of the active lanes, up to \p Rejoin. Those of the
+/// whole wave stay, as the rejoin's own mask may be among them.
+static SmallVector<MachineInstr *> findMisplaced(MachineInstr &Rejoin) {
+  MachineFunction &F = *Rejoin.getMF();
+  const TargetRegisterInfo *Info = F.getSubtarget().getRegisterInfo();
+  SmallVector<MachineInstr *> Found;
+  bool EnablesAll = false;
+  for (MachineInstr &I : make_range(Rejoin.getParent()->begin(),
+                                    MachineBasicBlock::iterator(Rejoin))) {
+    if (any_of(I.all_defs(), [](auto &Def) { return isNamed(Def, "EXEC"); }))
+      EnablesAll = opcodeName(I).starts_with("S_OR_SAVEEXEC");
+    if (!EnablesAll && !opcodeName(I).contains("WWM")) {
+      if (!sharedRegisters(I).empty())
+        Found.push_back(&I);
+      continue;
+    }
+    for (const MachineOperand &Operand : sharedRegisters(I))
+      if (any_of(Found, [&](MachineInstr *Earlier) {
+            return Earlier->readsRegister(Operand.getReg(), Info) ||
+                   Earlier->modifiesRegister(Operand.getReg(), Info);
+          }))
+        F.getFunction().getContext().emitError(
+            "a register is spilled where lanes rejoin, and reused at once");
+  }
+  return Found;
 }
 
 static void moveSpills(MachineFunction &F) {
@@ -42,14 +69,10 @@ static void moveSpills(MachineFunction &F) {
     MachineBasicBlock &To = EndsBlock ? **Block.succ_begin() : Block;
     MachineBasicBlock::iterator Place =
         EndsBlock ? To.begin() : std::next(Rejoin);
-    bool HasMoved = false;
-    for (MachineInstr &I :
-         make_early_inc_range(make_range(Block.begin(), Rejoin)))
-      if (isForActiveLanes(I)) {
-        To.splice(Place, &Block, &I);
-        HasMoved = true;
-      }
-    if (HasMoved && EndsBlock)
+    SmallVector<MachineInstr *> Misplaced = findMisplaced(*Rejoin);
+    for (MachineInstr *I : Misplaced)
+      To.splice(Place, &Block, I);
+    if (!Misplaced.empty() && EndsBlock)
       recomputeLiveIns(To);
   }
 }
