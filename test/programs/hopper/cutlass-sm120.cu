@@ -1,6 +1,6 @@
 // CUTLASS's block-scaled FP4 GEMMs, unchanged, with both kinds of scale.
 // RUN: forge-cc -arch=sm_120a -DNDEBUG -w -I %{toolchain}/include %s -lcuda -o %t
-// RUN: %{run-on} gfx950,gfx1201 %t
+// RUN: %{run-on} gfx942,gfx950,gfx1100,gfx1201 %t
 
 #include "Inputs/CutlassGemm.cuh"
 

@@ -1,7 +1,7 @@
 // CUTLASS's warp-specialised GEMMs, unchanged: TMA, wgmma, and as many stages
 // as 227 KiB hold. The sizes leave partial tiles.
 // RUN: forge-cc -arch=sm_90a -DNDEBUG -w -I %{toolchain}/include %s -lcuda -o %t
-// RUN: %{run-on} gfx942 %t
+// RUN: %{run-on} gfx942,gfx950,gfx1100,gfx1201 %t
 
 #include "Inputs/CutlassGemm.cuh"
 
