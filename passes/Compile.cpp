@@ -8,6 +8,7 @@
 #include "passes/fragments/layout/Wave64.h"
 #include "passes/memory/Passes.h"
 #include "passes/memory/allocation/SharedArrays.h"
+#include "passes/support/Mmas.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -16,27 +17,37 @@ using namespace forge;
 
 namespace {
 
-/// A step that hides latency at the cost of registers. A spill costs far more.
+/// What giving up a step costs, compared with taking wave64 on RDNA.
+enum class Loss : uint8_t { Less, LessOnRdna3, More };
+
+/// A step that gains speed at the cost of registers. A spill costs far more.
 struct Gamble {
   StringLiteral Step, Remark;
   /// Asked just before the step, of the IR in the form that the step takes.
   bool (*WouldApply)(KernelIR &);
-  /// Losing it costs less than wave64 does on RDNA 3.
-  bool IsSmall = false;
+  Loss Cost;
+  /// The most spills that it can be to blame for.
+  unsigned MostSpills = UINT_MAX;
+  /// It gains less than a second resident block would.
+  bool YieldsToBlock = false;
 };
 
-/// As many as a scheduler can be to blame for.
 constexpr unsigned FewSpills = 32;
 
+/// In the pipeline's order.
 constexpr Gamble Gambles[] = {
     {"overlap-async-copies", "cp.async does not overlap with other work",
-     [](KernelIR &Kernel) { return hasAsyncCopies(*Kernel.asLLVM()); }},
+     [](KernelIR &Kernel) { return hasAsyncCopies(*Kernel.asLLVM()); },
+     Loss::More},
     {"prefetch-loads", "copies are not prefetched",
      [](KernelIR &Kernel) { return hasLoadsToPrefetch(*Kernel.asLLVM()); },
-     /*IsSmall=*/true},
+     Loss::LessOnRdna3},
     {"budget-registers", "instructions are not scheduled for latency",
      [](KernelIR &Kernel) { return hasMatrixInstructions(*Kernel.asLLVM()); },
-     /*IsSmall=*/true},
+     Loss::LessOnRdna3, 2 * FewSpills},
+    {"load-whole-lines", "cache lines are fetched more than once",
+     [](KernelIR &Kernel) { return hasPartlyUsedLines(*Kernel.asLLVM()); },
+     Loss::Less, UINT_MAX, /*YieldsToBlock=*/true},
 };
 
 /// The state before a gamble.
@@ -45,6 +56,13 @@ struct Checkpoint {
   const Step *At;
   KernelIR::Snapshot IR;
   size_t Diagnostics;
+};
+
+/// A result that may turn out to be the best.
+struct Attempt {
+  MachineCode Code;
+  KernelIR::Snapshot IR;
+  DiagnosticLog Log;
 };
 
 } // namespace
@@ -70,6 +88,14 @@ static unsigned spillsOf(const MachineCode &Code) {
   return Code.Facts.ScratchBytes ? Code.Facts.SpilledRegisters : 0;
 }
 
+/// Than wave64.
+static bool isCheaperCure(const Gamble &GivenUp, unsigned Spills,
+                          const forge::Target &Gpu) {
+  return GivenUp.Cost == Loss::Less ||
+         (GivenUp.Cost == Loss::LessOnRdna3 && Spills <= FewSpills &&
+          Gpu.Generation != RDNA4);
+}
+
 /// Gives up one gamble after another while the code spills, or with an
 /// alternative in hand only as long as that is likely the cheaper cure.
 static LogicalResult compileWithGambles(ArrayRef<Step> Steps, KernelIR &Kernel,
@@ -79,6 +105,7 @@ static LogicalResult compileWithGambles(ArrayRef<Step> Steps, KernelIR &Kernel,
   DiagnosticLog &Log = Kernel.log();
   SmallVector<Checkpoint, 2> Checkpoints;
   SmallVector<const Gamble *, 2> Lost;
+  std::optional<Attempt> Alone;
   Options.BeforeStep = [&, Observe = Options.BeforeStep](const Step &S,
                                                          KernelIR &) {
     for (const Gamble &G : Gambles)
@@ -104,14 +131,28 @@ static LogicalResult compileWithGambles(ArrayRef<Step> Steps, KernelIR &Kernel,
       return success();
     if (failed(runSteps(Generate, Kernel, Unverified)))
       break;
-    // The schedule is not to blame for so many.
-    if (spillsOf(Code) > 2 * FewSpills && !Checkpoints.empty() &&
-        Checkpoints.back().Taken == &Gambles[std::size(Gambles) - 1])
+    while (!Checkpoints.empty() &&
+           spillsOf(Code) > Checkpoints.back().Taken->MostSpills)
       Checkpoints.pop_back();
-    if (!spillsOf(Code) || Checkpoints.empty() ||
-        (HasAlternative() &&
-         (spillsOf(Code) > FewSpills || !Checkpoints.back().Taken->IsSmall ||
-          getConfig(*Kernel.asLLVM()).Gpu->Generation == RDNA4))) {
+    Module &M = *Kernel.asLLVM();
+    const Gamble *Next =
+        Checkpoints.empty() ? nullptr : Checkpoints.back().Taken;
+    bool IsAlone = registersKeepBlockAlone(M, Code.Facts.VectorRegisters);
+    bool GoesBack =
+        Next && (spillsOf(Code)
+                     ? !HasAlternative() || isCheaperCure(*Next, spillsOf(Code),
+                                                          *getConfig(M).Gpu)
+                     : IsAlone && Next->YieldsToBlock);
+    if (Alone && (IsAlone || spillsOf(Code))) {
+      Code = std::move(Alone->Code);
+      Kernel.restore(std::move(Alone->IR));
+      Log = Alone->Log;
+      Lost.pop_back();
+      GoesBack = false;
+    } else if (GoesBack && !spillsOf(Code)) {
+      Alone = {Code, Kernel.save(), Log};
+    }
+    if (!GoesBack) {
       for (const Gamble *G : Lost)
         Log.add(Severity::Remark, G->Remark + ", for lack of registers: " +
                                       G->Step + " is skipped");

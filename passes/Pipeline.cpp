@@ -150,6 +150,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"lower-traps", lowerTraps, "Make a trap tell the host, and end its wave but not the process"},
       {"propagate-traps", propagateTraps, "End every wave of a launch, and the launches behind it, after a trap"},
       {"rejoin-traps", rejoinTraps, "Keep the back end from putting a trap off until the other lanes have ended"},
+      {"load-whole-lines", loadWholeLines, "In a loop of MMAs, load together what successive iterations read of one cache line", Optimization},
       {"choose-cu-mode", chooseCuMode, "On RDNA, keep a block of MMAs on one compute unit, near its LDS", Optimization},
       {"tighten-scalar-code", tightenScalarCode, "Count while a pipeline's poll is on its way, and move uniform comparisons to their uses", Optimization},
       {"merge-lds-waits", mergeLdsWaits, "On CDNA, have the back end signal through the LDS without first waiting for it", Optimization},

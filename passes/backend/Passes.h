@@ -14,7 +14,9 @@ void unrollLoads(llvm::Module &M);
 /// few as it can.
 constexpr llvm::StringLiteral RegisterBudgets = "mma-register-budgets";
 
-bool hasMatrixInstructions(const llvm::Module &M);
+/// Whether loadWholeLines would change anything.
+bool hasPartlyUsedLines(llvm::Module &M);
+void loadWholeLines(llvm::Module &M);
 
 void splitAddresses(llvm::Module &M);
 void optimize(llvm::Module &M);
@@ -24,6 +26,8 @@ void keepNegativeZeros(llvm::Module &M);
 void shortenSequences(llvm::Module &M);
 void steerBackEnd(llvm::Module &M);
 void budgetRegisters(llvm::Module &M);
+/// Whether, with fewer than \p Registers, a second block would be resident.
+bool registersKeepBlockAlone(llvm::Module &M, unsigned Registers);
 void chooseCuMode(llvm::Module &M);
 void separateCarries(llvm::Module &M);
 void widenDivisions(llvm::Module &M);

@@ -11,6 +11,7 @@
 #include "passes/kernel/KernelConfig.h"
 #include "passes/kernel/LLVMPasses.h"
 #include "passes/support/EmptyAsm.h"
+#include "passes/support/Mmas.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ScalarEvolution.h"
@@ -26,12 +27,6 @@ using namespace forge;
 
 /// A loop that is known to be shorter would not repay the instructions.
 constexpr unsigned FewestIterations = 16;
-
-static bool hasMma(const Loop *L) {
-  return any_of(L->blocks(), [](BasicBlock *Block) {
-    return any_of(*Block, [](auto &I) { return builtinOf(I).isAmdMatrix(); });
-  });
-}
 
 static bool isThreadNumber(const Value *V) {
   return match(V, m_Intrinsic<Intrinsic::amdgcn_workitem_id_x>()) ||
@@ -79,7 +74,7 @@ Recomputation::Recomputation(Function &F, LLVMPasses &Passes)
       Uniformity(Passes.get<UniformityInfoAnalysis>(F)) {
   ScalarEvolution &Evolution = Passes.get<ScalarEvolutionAnalysis>(F);
   for (Loop *L : Loops.getLoopsInPreorder())
-    if (hasMma(L) && none_of(*L, hasMma) &&
+    if (hasMma(*L) && none_of(*L, [](Loop *Inner) { return hasMma(*Inner); }) &&
         Evolution.getSmallConstantMaxTripCount(L) - 1 >= FewestIterations - 1) {
       MainLoop &Main = MainLoops.emplace_back(L);
       for ([[maybe_unused]] BasicBlock *Block :

@@ -7,6 +7,7 @@
 #include "passes/kernel/KernelConfig.h"
 #include "passes/kernel/LLVMPasses.h"
 #include "passes/support/LdsPolls.h"
+#include "passes/support/Mmas.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/UniformityAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -89,7 +90,6 @@ static unsigned compareWhereUsed(Function &F,
   for (Instruction &I : instructions(F))
     if (auto *Test = dyn_cast<ICmpInst>(&I);
         Test && Uniformity.isUniform(Test) &&
-
         Test->getOperand(0)->getType()->isIntegerTy(32))
       Tests.push_back(Test);
   unsigned Count = 0;

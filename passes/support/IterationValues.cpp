@@ -12,14 +12,33 @@ static bool isArithmetic(const Instruction &I) {
          !(Call && Call->isConvergent());
 }
 
-bool IterationValues::canCompute(Value *V, Iteration Of) {
+Value *IterationCopier::at(unsigned Iteration, Value *V) {
+  if (L.isLoopInvariant(V))
+    return V;
+  if (auto *Phi = dyn_cast<PHINode>(V))
+    return Iteration ? at(Iteration - 1,
+                          Phi->getIncomingValueForBlock(L.getLoopLatch()))
+                     : Start(*Phi);
+  if (Value *Known = Copies.lookup({V, Iteration}))
+    return Known;
+  auto &Original = *cast<Instruction>(V);
+  Instruction *Copy = Original.clone();
+  if (isArithmetic(Original))
+    Copy->dropUBImplyingAttrsAndMetadata();
+  for (Use &Operand : Copy->operands())
+    Operand.set(at(Iteration, Operand));
+  Copy->insertInto(B.GetInsertBlock(), B.GetInsertPoint());
+  return Copies[{V, Iteration}] = Copy;
+}
+
+bool IterationValues::canCompute(Value *V, int Of) {
   if (L.isLoopInvariant(V))
     return true;
   if (auto *Phi = dyn_cast<PHINode>(V))
     return Phi->getParent() == L.getHeader() &&
-           (Of != Next ||
+           (Of < Next ||
             canCompute(Phi->getIncomingValueForBlock(L.getLoopLatch()),
-                       Current));
+                       Of - 1));
   if (auto Known = Computable.find({V, Of}); Known != Computable.end())
     return Known->second;
   auto &I = *cast<Instruction>(V);
@@ -29,28 +48,10 @@ bool IterationValues::canCompute(Value *V, Iteration Of) {
   return Computable[{V, Of}] = Can;
 }
 
-Value *IterationValues::copy(IRBuilderBase &B, Value *V, Iteration Of,
-                             Copies &Made) {
-  if (L.isLoopInvariant(V))
-    return V;
-  if (auto *Phi = dyn_cast<PHINode>(V)) {
-    if (Of == First)
-      return Phi->getIncomingValueForBlock(L.getLoopPreheader());
-    return Of == Current
-               ? Phi
-               : copy(B, Phi->getIncomingValueForBlock(L.getLoopLatch()),
-                      Current, Made);
-  }
-  if (Value *Known = Made.lookup({V, Of}))
-    return Known;
-  Instruction *Copy = cast<Instruction>(V)->clone();
-  Copy->dropUBImplyingAttrsAndMetadata();
-  for (Use &Operand : Copy->operands())
-    Operand.set(copy(B, Operand, Of, Made));
-  return Made[{V, Of}] = B.Insert(Copy);
-}
-
-Value *IterationValues::compute(IRBuilderBase &B, Value *V, Iteration Of) {
-  Copies Made;
-  return copy(B, V, Of, Made);
+Value *IterationValues::compute(IRBuilderBase &B, Value *V, int Of) const {
+  auto Start = [&](PHINode &Phi) {
+    return Of == First ? Phi.getIncomingValueForBlock(L.getLoopPreheader())
+                       : &Phi;
+  };
+  return IterationCopier(L, B, Start).at(std::max(Of, 0), V);
 }

@@ -9,30 +9,46 @@
 
 namespace forge {
 
+/// Copies a loop's instructions for successive iterations, each when it is
+/// first asked for. The loop has one latch, and phis only in its header.
+class IterationCopier {
+public:
+  /// \p Start gives what each phi holds in iteration 0.
+  IterationCopier(const llvm::Loop &L, llvm::IRBuilderBase &B,
+                  std::function<llvm::Value *(llvm::PHINode &)> Start)
+      : L(L), B(B), Start(std::move(Start)) {}
+
+  llvm::Value *at(unsigned Iteration, llvm::Value *V);
+  void assume(unsigned Iteration, llvm::Value *V, llvm::Value *Known) {
+    Copies[{V, Iteration}] = Known;
+  }
+
+private:
+  const llvm::Loop &L;
+  llvm::IRBuilderBase &B;
+  std::function<llvm::Value *(llvm::PHINode &)> Start;
+  llvm::DenseMap<std::pair<llvm::Value *, unsigned>, llvm::Value *> Copies;
+};
+
 /// The loop is in simplified form. Each call emits its own copy of the
 /// arithmetic, for early-cse to merge.
 class IterationValues {
 public:
-  enum Iteration { First, Current, Next };
+  /// Or any greater number of iterations after the current one.
+  enum : int { First = -1, Current, Next };
 
   explicit IterationValues(const llvm::Loop &L) : L(L) {}
 
   /// Whether arithmetic that cannot fault gives \p V from invariants and from
   /// what the header received.
-  bool canCompute(llvm::Value *V, Iteration Of);
+  bool canCompute(llvm::Value *V, int Of);
   /// For the First, \p B is in the preheader, and else anywhere in the loop.
-  /// The Next may be one that never runs, in which a value is arbitrary.
-  llvm::Value *compute(llvm::IRBuilderBase &B, llvm::Value *V, Iteration Of);
+  /// A later one may never run, and a value is then arbitrary.
+  llvm::Value *compute(llvm::IRBuilderBase &B, llvm::Value *V, int Of) const;
 
 private:
-  using Key = std::pair<llvm::Value *, unsigned>;
-  using Copies = llvm::DenseMap<Key, llvm::Value *>;
-
-  llvm::Value *copy(llvm::IRBuilderBase &B, llvm::Value *V, Iteration Of,
-                    Copies &Made);
-
   const llvm::Loop &L;
-  llvm::DenseMap<Key, bool> Computable;
+  llvm::DenseMap<std::pair<llvm::Value *, int>, bool> Computable;
 };
 
 } // namespace forge

@@ -11,6 +11,7 @@
 #include "passes/kernel/Diagnostics.h"
 #include "passes/memory/allocation/SharedArrays.h"
 #include "passes/support/HiddenArguments.h"
+#include "passes/support/Mmas.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"

@@ -11,6 +11,10 @@
 
 namespace forge::scheduling {
 
+/// The mask of a sched_barrier between two iterations in one block, which are
+/// scheduled apart. LLVM gives this bit no meaning, and lets nothing cross.
+constexpr unsigned EndsIteration = 1 << 15;
+
 /// In cycles, of the kernel's matrix instructions.
 int slowestMma(const KernelConfig &Config);
 

@@ -99,7 +99,8 @@ void Scheduler::findRegions(MachineBasicBlock &Block) {
                Costs.nameOf(I) == "S_DENORM_MODE";
       }))
     for (MachineInstr &I : make_early_inc_range(Block))
-      if (Costs.nameOf(I) == "SCHED_BARRIER") {
+      if (Costs.nameOf(I) == "SCHED_BARRIER" &&
+          I.getOperand(0).getImm() != EndsIteration) {
         Live.RemoveMachineInstrFromMaps(I);
         I.eraseFromParent();
       }
@@ -113,6 +114,7 @@ void Scheduler::findRegions(MachineBasicBlock &Block) {
   };
   for (MachineInstr &I : Block)
     if (I.isCall() || I.isDebugOrPseudoInstr() ||
+        Costs.nameOf(I) == "SCHED_BARRIER" ||
         TII->isSchedulingBoundary(I, &Block, MF))
       End();
     else
@@ -176,8 +178,8 @@ void Scheduler::addRegisters(Region &R) {
   G.LiveIn = Values.size();
 }
 
-/// Data that another block loads from memory is not asked for much earlier than
-/// in the source. Within a block, the next load moves up with its use.
+/// Data that another region loads from memory is not asked for much earlier
+/// than in the source. Within a region, the next load moves up with its use.
 void Scheduler::addReleases(Region &R) {
   constexpr int Leeway = 192;
   int Elapsed = 0;
@@ -189,7 +191,7 @@ void Scheduler::addReleases(Region &R) {
       bool IsLoaded = false, IsLoadedHere = false;
       for (MachineInstr &Def : MRI.def_instructions(Operand.getReg()))
         if (Costs.isGlobalAccess(Def))
-          (Def.getParent() == I->getParent() ? IsLoadedHere : IsLoaded) = true;
+          (is_contained(R.Instructions, &Def) ? IsLoadedHere : IsLoaded) = true;
       if (IsLoaded && !IsLoadedHere && N.What == Kind::Access)
         N.Release = Elapsed - Leeway;
     }

@@ -10,17 +10,16 @@
 using namespace llvm;
 using namespace forge;
 
-uint32_t GuessedOffsets::of(Value *V) { return lookUp(V, 0); }
-
 uint64_t GuessedOffsets::lookUp(Value *V, unsigned Depth) {
   constexpr unsigned MostDepth = 64;
   if (auto *Number = dyn_cast<ConstantInt>(V))
     return Number->getLimitedValue();
+  if (auto Entry = Known.find(V); Entry != Known.end())
+    return Entry->second;
   auto *Op = dyn_cast<Operator>(V);
   if (!Op || Depth > MostDepth || !V->getType()->isIntOrPtrTy())
     return 0;
-  if (auto [Entry, IsNew] = Known.try_emplace(V); !IsNew)
-    return Entry->second;
+  Known[V] = 0;
   uint64_t Computed = compute(*Op, Depth + 1);
   return Known[V] = Computed;
 }

@@ -26,7 +26,10 @@ public:
       : Layout(Layout), When(When) {}
 
   /// A variable's address counts as 0.
-  uint32_t of(llvm::Value *V);
+  uint32_t of(llvm::Value *V) { return wholeOf(V); }
+  uint64_t wholeOf(llvm::Value *V) { return lookUp(V, 0); }
+  /// Replaces the guess for an input.
+  void assume(llvm::Value *V, uint64_t Number) { Known[V] = Number; }
 
 private:
   uint64_t lookUp(llvm::Value *V, unsigned Depth);

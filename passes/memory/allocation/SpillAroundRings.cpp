@@ -10,6 +10,7 @@
 #include "passes/memory/allocation/SharedArrays.h"
 #include "passes/memory/allocation/SplitAccesses.h"
 #include "passes/support/EmptyAsm.h"
+#include "passes/support/Mmas.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -73,10 +74,6 @@ enum class Part : uint8_t { Below, Spilled, Above, Several };
 using Parts = std::vector<Part>;
 
 } // namespace
-
-static bool hasMma(const BasicBlock &Block) {
-  return any_of(Block, [](auto &I) { return builtinOf(I).isAmdMatrix(); });
-}
 
 static std::vector<Run> findRuns(Function &Kernel,
                                  function_ref<bool(Use &)> IsUnknown) {

@@ -41,14 +41,19 @@ static bool hasBarrier(const BasicBlock *Block) {
 }
 
 std::optional<EarlyExits>
-forge::alignBarriers(Function &Kernel,
-                     const PostDominatorTree &PostDominators) {
-  df_iterator_default_set<BasicBlock *> BeforeBarrier;
+forge::alignBarriers(Function &Kernel, const PostDominatorTree &PostDominators,
+                     BasicBlock *Until) {
+  df_iterator_default_set<BasicBlock *> BeforeBarrier, Matters;
+  auto AddEarlier = [](BasicBlock *Block, auto &Set) {
+    for ([[maybe_unused]] BasicBlock *Earlier :
+         inverse_depth_first_ext(Block, Set))
+      ;
+  };
   for (BasicBlock &Block : Kernel)
-    if (hasBarrier(&Block))
-      for ([[maybe_unused]] BasicBlock *Earlier :
-           inverse_depth_first_ext(&Block, BeforeBarrier))
-        ;
+    if (hasBarrier(&Block)) {
+      AddEarlier(&Block, BeforeBarrier);
+      AddEarlier(Until ? Until : &Block, Matters);
+    }
 
   SetVector<Instruction *> Varying;
   bool Synchronises = any_of(instructions(Kernel), canSynchronise);
@@ -62,7 +67,7 @@ forge::alignBarriers(Function &Kernel,
     for (User *By : I->users())
       Varying.insert(cast<Instruction>(By));
     BasicBlock *Fork = I->getParent();
-    if (!I->isTerminator() || !BeforeBarrier.contains(Fork))
+    if (!I->isTerminator() || !Matters.contains(Fork))
       continue;
     unsigned Staying = 0;
     for (BasicBlock *To : successors(Fork))

@@ -16,10 +16,11 @@ using EarlyExits = llvm::DenseMap<llvm::BasicBlock *,
                                   llvm::SmallVector<llvm::BasicBlock *, 1>>;
 
 /// Empty if two threads may meet at different barriers, or in different
-/// iterations.
+/// iterations. With \p Until, only up to their last run of that block.
 std::optional<EarlyExits>
 alignBarriers(llvm::Function &Kernel,
-              const llvm::PostDominatorTree &PostDominators);
+              const llvm::PostDominatorTree &PostDominators,
+              llvm::BasicBlock *Until = nullptr);
 
 } // namespace forge
 

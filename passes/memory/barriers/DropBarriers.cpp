@@ -5,7 +5,6 @@
 // another's vector work.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "dialects/Builtins.h"
 #include "passes/kernel/Diagnostics.h"
 #include "passes/kernel/KernelConfig.h"
 #include "passes/kernel/LLVMPasses.h"
@@ -13,6 +12,7 @@
 #include "passes/memory/barriers/BlockAlignment.h"
 #include "passes/memory/barriers/Footprints.h"
 #include "passes/memory/barriers/GlobalAccesses.h"
+#include "passes/support/Mmas.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
@@ -155,9 +155,8 @@ void forge::dropBarriers(Module &M) {
   Function &Kernel = getKernel(M);
   Function *Call =
       Intrinsic::getDeclarationIfExists(&M, Intrinsic::amdgcn_s_barrier);
-  if (!Call ||
-      none_of(M, [](Function &F) { return builtinOf(F).isAmdMatrix(); }) ||
-      getConfig(M).clusterBlocks() > 1 || any_of(Call->users(), [&](User *By) {
+  if (!Call || !hasMatrixInstructions(M) || getConfig(M).clusterBlocks() > 1 ||
+      any_of(Call->users(), [&](User *By) {
         return cast<Instruction>(By)->getFunction() != &Kernel;
       }))
     return;

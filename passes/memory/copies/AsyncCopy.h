@@ -16,6 +16,14 @@ namespace forge {
 /// wait for the data.
 constexpr llvm::StringLiteral ZerosName = "forge.zeros";
 
+/// Also as lower-guarded-stores keeps it in a register.
+inline bool isZeros(const llvm::Value *Address) {
+  const auto *Kept = llvm::dyn_cast<llvm::CallInst>(Address);
+  if (Kept && Kept->isInlineAsm() && Kept->arg_size() == 1)
+    Address = Kept->getArgOperand(0);
+  return Address->getName() == ZerosName;
+}
+
 inline bool isAsyncCopy(const llvm::Value &V) {
   return builtinOf(V) == Builtin::AsyncCopy;
 }

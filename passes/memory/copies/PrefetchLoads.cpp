@@ -16,49 +16,13 @@
 #include "passes/memory/copies/AsyncCopy.h"
 #include "passes/memory/copies/PlainCopy.h"
 #include "passes/support/IterationValues.h"
-#include "llvm/ADT/DepthFirstIterator.h"
+#include "passes/support/Mmas.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 using namespace forge;
-
-/// Whether \p I may change global memory, or let this thread see a change.
-static bool mayPublish(const Instruction &I) {
-  if (const auto *Fence = dyn_cast<FenceInst>(&I))
-    return !is_contained(
-        {"workgroup", "wavefront"},
-        I.getContext().getSyncScopeName(Fence->getSyncScopeID()));
-  if (I.isAtomic() || I.isVolatile())
-    return true;
-  if (const auto *Store = dyn_cast<StoreInst>(&I))
-    return mayBeGlobal(Store->getPointerOperand());
-  const auto *Call = dyn_cast<CallBase>(&I);
-  return Call && Call->mayWriteToMemory() &&
-         (!Call->getIntrinsicID() || any_of(Call->args(), mayBeGlobal));
-}
-
-/// Whether a barrier may show one thread what another has written. Warps can
-/// meet at different barriers, so any of the kernel's counts.
-static bool barriersPublish(Function &Kernel) {
-  df_iterator_default_set<BasicBlock *> Seen;
-  for (BasicBlock &Block : Kernel) {
-    auto First = find_if(Block, mayPublish);
-    if (First == Block.end())
-      continue;
-    if (std::any_of(First, Block.end(), isBarrier))
-      return true;
-    for (BasicBlock *Next : successors(&Block))
-      for (BasicBlock *Reached : depth_first_ext(Next, Seen))
-        if (any_of(*Reached, isBarrier))
-          return true;
-  }
-  return any_of(*Kernel.getParent(), [&](Function &F) {
-    return &F != &Kernel && any_of(instructions(F), isBarrier);
-  });
-}
 
 static bool anyIn(const Loop &L, function_ref<bool(const Instruction &)> Is) {
   return any_of(L.blocks(), [&](BasicBlock *B) { return any_of(*B, Is); });
@@ -102,7 +66,7 @@ Prefetcher::Prefetcher(Loop &L, const LoopInfo &Loops,
 
 /// In the cycles of a wave, roughly. Integer arithmetic is mostly addresses.
 static unsigned workOf(const Instruction &I) {
-  if (builtinOf(I).isAmdMatrix())
+  if (isMma(I))
     return 16;
   const auto *Vector = dyn_cast<FixedVectorType>(I.getType());
   return I.getType()->isFPOrFPVectorTy() &&
@@ -181,7 +145,7 @@ Value *Prefetcher::nextOrFirst(IRBuilderBase &B, Value *Address) {
     Continues = B.CreateNot(Continues);
   Value *Next = Values.compute(B, I, IterationValues::Next);
   if (auto *Guarded = dyn_cast<SelectInst>(Next);
-      Guarded && Guarded->getFalseValue()->getName() == ZerosName)
+      Guarded && isZeros(Guarded->getFalseValue()))
     return B.CreateSelect(
         B.CreateLogicalAnd(Continues, Guarded->getCondition()),
         Guarded->getTrueValue(), Guarded->getFalseValue());
@@ -217,8 +181,7 @@ void Prefetcher::prefetch(LoadInst &Load) {
 static bool isRotatedLoopOfMmas(const Loop &L) {
   return L.isLoopSimplifyForm() && L.getExitingBlock() == L.getLoopLatch() &&
          isa<BranchInst>(L.getLoopLatch()->getTerminator()) &&
-         anyIn(L, isBarrier) &&
-         anyIn(L, [](auto &I) { return builtinOf(I).isAmdMatrix(); });
+         anyIn(L, isBarrier) && hasMma(L);
 }
 
 /// Why some of \p Loads cannot run ahead. The loop would still wait for those,

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "passes/backend/lines/LineUse.h"
+#include "passes/memory/allocation/GuessedOffsets.h"
+#include "passes/memory/copies/AsyncCopy.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+#include <set>
+
+using namespace llvm;
+using namespace forge;
+
+static Value *withoutGuard(Value *Address) {
+  auto *Choice = dyn_cast<SelectInst>(Address);
+  if (Choice && isZeros(Choice->getFalseValue()))
+    return Choice->getTrueValue();
+  if (Choice && isZeros(Choice->getTrueValue()))
+    return Choice->getFalseValue();
+  return Address;
+}
+
+static bool isParameter(const Value *V) {
+  if (isa<ExtractElementInst, IntToPtrInst, AddrSpaceCastInst>(V))
+    return isParameter(cast<User>(V)->getOperand(0));
+  const auto *Load = dyn_cast<LoadInst>(V);
+  return Load ? Load->getPointerAddressSpace() == AMDGPUAS::CONSTANT_ADDRESS
+              : isa<Argument>(V);
+}
+
+/// The first block of a launch whose sizes are all large and round, and whose
+/// arrays lie apart.
+static GuessedOffsets startLane(Function &F, unsigned Lane) {
+  constexpr uint64_t Size = 4096, ArrayBytes = 1ULL << 36;
+  GuessedOffsets Guess(F.getDataLayout(), {.Lane = Lane});
+  uint64_t Array = 0;
+  auto AssumeParameter = [&](Value &V) {
+    Guess.assume(&V, V.getType()->isPointerTy() ? Array += ArrayBytes : Size);
+  };
+  for_each(F.args(), AssumeParameter);
+  for (Instruction &I : instructions(F))
+    if (isParameter(&I))
+      AssumeParameter(I);
+  return Guess;
+}
+
+/// One lane's guess in the iteration that \p From leads to.
+static GuessedOffsets enter(const Loop &L, BasicBlock *From,
+                            GuessedOffsets &Before, GuessedOffsets Fresh) {
+  for (PHINode &Phi : L.getHeader()->phis())
+    Fresh.assume(&Phi, Before.wholeOf(Phi.getIncomingValueForBlock(From)));
+  return Fresh;
+}
+
+/// As in CUTLASS's iterators. A step of whole rows would be a multiple of an
+/// element's size.
+static bool stepsByHostsBytes(Value *Address, ScalarEvolution &Evolution) {
+  auto *Sequence = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Address));
+  const SCEV *Step = Sequence ? Sequence->getOperand(1) : nullptr;
+  return Step && !isa<SCEVConstant>(Step) &&
+         !Evolution.getMinTrailingZeros(Step);
+}
+
+SmallVector<LineUse> forge::guessLineUses(const Loop &L, const Target &Gpu,
+                                          ScalarEvolution &Evolution) {
+  BasicBlock *Body = L.getHeader();
+  std::vector<GuessedOffsets> Lanes;
+  std::optional<GuessedOffsets> Later;
+  for (unsigned Lane : seq(Gpu.WaveSize)) {
+    GuessedOffsets Fresh = startLane(*Body->getParent(), Lane), Before = Fresh;
+    Lanes.push_back(enter(L, L.getLoopPreheader(), Before, Fresh));
+    if (!Later)
+      Later.emplace(enter(L, Body, Lanes.front(), Fresh));
+  }
+
+  unsigned LineBytes = lineBytes(Gpu);
+  SmallVector<LineUse> Uses;
+  std::set<uint64_t> Lines;
+  for (Instruction &I : *Body) {
+    auto *Load = dyn_cast<LoadInst>(&I);
+    if (!Load || Load->getPointerAddressSpace() != AMDGPUAS::GLOBAL_ADDRESS)
+      continue;
+    Value *Address = withoutGuard(Load->getPointerOperand());
+    uint64_t First = Lanes.front().wholeOf(Address), LinesBefore = Lines.size();
+    std::set<uint64_t> InFirstLine;
+    for (GuessedOffsets &Lane : Lanes) {
+      uint64_t At = Lane.wholeOf(Address);
+      Lines.insert(At / LineBytes);
+      if (At / LineBytes == First / LineBytes)
+        InFirstLine.insert(At);
+    }
+    uint64_t Step =
+        stepsByHostsBytes(Address, Evolution)
+            ? InFirstLine.size() *
+                  Load->getDataLayout().getTypeStoreSize(Load->getType())
+            : Later->wholeOf(Address) - First;
+    Uses.push_back({Load, Address, unsigned(Lines.size() - LinesBefore),
+                    has_single_bit(Step) && Step < LineBytes
+                        ? unsigned(LineBytes / Step)
+                        : 1});
+  }
+  return Uses;
+}
