@@ -29,14 +29,15 @@ static bool isParameter(const Value *V) {
               : isa<Argument>(V);
 }
 
-/// The first block of a launch whose sizes are all large and round, and whose
-/// arrays lie apart.
+/// The first block of a launch whose sizes are large, round and unrelated, and
+/// whose arrays lie apart.
 static GuessedOffsets startLane(Function &F, unsigned Lane) {
-  constexpr uint64_t Size = 4096, ArrayBytes = 1ULL << 36;
+  constexpr uint64_t Round = 1024, ArrayBytes = 1ULL << 36;
   GuessedOffsets Guess(F.getDataLayout(), {.Lane = Lane});
-  uint64_t Array = 0;
+  uint64_t Array = 0, Size = 101 * Round;
   auto AssumeParameter = [&](Value &V) {
-    Guess.assume(&V, V.getType()->isPointerTy() ? Array += ArrayBytes : Size);
+    Guess.assume(&V, V.getType()->isPointerTy() ? Array += ArrayBytes
+                                                : Size += 2 * Round);
   };
   for_each(F.args(), AssumeParameter);
   for (Instruction &I : instructions(F))

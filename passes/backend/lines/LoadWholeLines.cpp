@@ -12,11 +12,13 @@
 
 #include "passes/backend/Passes.h"
 #include "passes/backend/lines/LineUse.h"
+#include "passes/backend/lines/SteadyState.h"
 #include "passes/backend/scheduling/InstructionCosts.h"
 #include "passes/kernel/Diagnostics.h"
 #include "passes/kernel/LLVMPasses.h"
 #include "passes/memory/barriers/BlockAlignment.h"
 #include "passes/memory/barriers/GlobalAccesses.h"
+#include "passes/support/EmptyAsm.h"
 #include "passes/support/IterationValues.h"
 #include "passes/support/Mmas.h"
 #include "llvm/Analysis/UniformityAnalysis.h"
@@ -34,19 +36,18 @@ struct Plan {
   /// The iterations that become one.
   unsigned Count;
   SmallVector<LineUse> Uses;
+  SteadyConditions Steady;
   /// Why it cannot be done. Empty if it can.
   StringRef Obstacle;
 };
 
 class Grouper {
 public:
-  explicit Grouper(const Plan &Chosen)
-      : Chosen(Chosen), Body(*Chosen.L->getHeader()),
-        Latch(*cast<BranchInst>(Body.getTerminator())), B(&Latch) {}
+  explicit Grouper(const Plan &Chosen);
   void run();
 
 private:
-  Value *continues(IterationCopier &Copies, unsigned From);
+  Value *areSteady(IterationCopier &Copies, unsigned From, unsigned To);
   Value *sharesLine(IterationCopier &Copies);
   void copyIterations(IterationCopier &Copies);
 
@@ -54,18 +55,47 @@ private:
   BasicBlock &Body;
   BranchInst &Latch;
   IRBuilder<> B;
+  /// For each load, the iterations for which it runs at once.
+  DenseMap<Value *, unsigned> Together;
+  /// Some run so many iterations before the first of those, so that all
+  /// iterations fetch about as many lines. That takes no more registers.
+  MapVector<Value *, unsigned> Leads;
+  /// From a group's start, the iterations that must be in the steady state.
+  unsigned Checked;
 };
 
 } // namespace
 
-/// Whether none of a group's iterations leaves the loop.
-Value *Grouper::continues(IterationCopier &Copies, unsigned From) {
+static bool hasWholeWords(const Value &V) {
+  uint64_t Bits = V.getType()->getPrimitiveSizeInBits();
+  return Bits && Bits % 32 == 0;
+}
+
+Grouper::Grouper(const Plan &Chosen)
+    : Chosen(Chosen), Body(*Chosen.L->getHeader()),
+      Latch(*cast<BranchInst>(Body.getTerminator())), B(&Latch) {
+  unsigned Lines = 0, Before = 0;
+  for (const LineUse &Use : Chosen.Uses)
+    if ((Together[Use.Load] = std::min(Use.Iterations, Chosen.Count)) ==
+        Chosen.Count)
+      Lines += Use.Lines;
+  for (const LineUse &Use : Chosen.Uses)
+    if (Together[Use.Load] == Chosen.Count && Before < Lines) {
+      if (unsigned Lead = Before * Chosen.Count / Lines;
+          Lead && hasWholeWords(*Use.Load))
+        Leads[Use.Load] = Lead;
+      Before += Use.Lines;
+    }
+  Checked = Leads.empty() ? Chosen.Count : 2 * Chosen.Count - 1;
+}
+
+Value *Grouper::areSteady(IterationCopier &Copies, unsigned From, unsigned To) {
   Value *All = B.getTrue();
-  for (unsigned Iteration : seq(From, From + Chosen.Count)) {
-    Value *Test = Copies.at(Iteration, Latch.getCondition());
-    All = B.CreateLogicalAnd(
-        All, Latch.getSuccessor(0) == &Body ? Test : B.CreateNot(Test));
-  }
+  for (unsigned Iteration : seq(From, To))
+    for (auto [Condition, Be] : Chosen.Steady) {
+      Value *Test = B.CreateFreeze(Copies.at(Iteration, Condition));
+      All = B.CreateAnd(Be ? Test : B.CreateNot(Test), All);
+    }
   return All;
 }
 
@@ -77,40 +107,52 @@ Value *Grouper::sharesLine(IterationCopier &Copies) {
     return B.CreatePtrToInt(Copies.at(Iteration, Widest.Address),
                             B.getInt32Ty());
   };
-  unsigned Together = std::min(Widest.Iterations, Chosen.Count);
+  unsigned Count = Together[Widest.Load];
   Value *First = AddressIn(0);
   Value *Differing = B.CreateUnaryIntrinsic(
       Intrinsic::amdgcn_readfirstlane,
-      B.CreateFreeze(B.CreateXor(First, AddressIn(Together - 1))));
+      B.CreateFreeze(B.CreateXor(First, AddressIn(Count - 1))));
   unsigned Bytes = lineBytes(*getConfig(*Body.getModule()).Gpu);
   return B.CreateICmpULT(Differing,
-                         B.getInt32(Bytes / Widest.Iterations * Together));
+                         B.getInt32(Bytes / Widest.Iterations * Count));
 }
 
 void Grouper::copyIterations(IterationCopier &Copies) {
-  if (!Chosen.L->isLoopInvariant(Latch.getCondition()))
-    for (unsigned Iteration : seq(Chosen.Count))
-      Copies.assume(Iteration, Latch.getCondition(),
-                    B.getInt1(Latch.getSuccessor(0) == &Body));
+  for (unsigned Iteration : seq(Checked))
+    for (auto [Condition, Be] : Chosen.Steady)
+      Copies.assume(Iteration, Condition, B.getInt1(Be));
   for (unsigned Iteration : seq(Chosen.Count)) {
     if (Iteration)
       B.CreateIntrinsic(Intrinsic::amdgcn_sched_barrier,
                         B.getInt32(scheduling::EndsIteration));
     for (Instruction &I :
          make_range(Body.getFirstNonPHIIt(), Latch.getIterator())) {
-      const auto *Use =
-          find_if(Chosen.Uses, [&](auto &Use) { return Use.Load == &I; });
-      unsigned Together = Use == Chosen.Uses.end()
-                              ? 1
-                              : std::min(Use->Iterations, Chosen.Count);
-      for (unsigned Ahead : seq(Iteration % Together ? 0 : Together))
-        Copies.at(Iteration + Ahead, &I);
+      unsigned First = Iteration + Leads.lookup(&I),
+               Count = Together.lookup_or(&I, 1);
+      for (unsigned Ahead : seq(First % Count ? 0 : Count))
+        Copies.at(First + Ahead, &I);
     }
   }
-  // Such a scope holds within one iteration.
-  if (any_of(Body, IsaPred<NoAliasScopeDeclInst>))
-    for (Instruction &Copy : *B.GetInsertBlock())
-      Copy.setMetadata(LLVMContext::MD_noalias, nullptr);
+}
+
+/// Moves data that is still needed out of the registers that \p Refill loads.
+/// The back end might move the new data instead, and wait for it at once.
+static void vacate(PHINode &Data, Instruction &Refill) {
+  auto IsLater = [&](Use &U) {
+    auto *By = cast<Instruction>(U.getUser());
+    return isa<PHINode>(By) || Refill.comesBefore(By);
+  };
+  if (none_of(Data.uses(), IsLater))
+    return;
+  IRBuilder<> B(&Data.getFunction()->front(),
+                Data.getFunction()->front().getFirstNonPHIOrDbgOrAlloca());
+  Value *Zero = createHiddenZero(B);
+  B.SetInsertPoint(&Refill);
+  Value *Words = asRegisters(B, &Data);
+  if (auto *Vector = dyn_cast<VectorType>(Words->getType()))
+    Zero = B.CreateVectorSplat(Vector->getElementCount(), Zero);
+  Data.replaceUsesWithIf(
+      B.CreateBitCast(B.CreateOr(Words, Zero), Data.getType()), IsLater);
 }
 
 // The loop still ends at its latch. From any other place, the back end would
@@ -120,7 +162,8 @@ void Grouper::run() {
   auto AddBlock = [&](StringRef Name) {
     return BasicBlock::Create(Body.getContext(), Name, Body.getParent(), &Body);
   };
-  BasicBlock *Check = AddBlock("lines.check"), *Group = AddBlock("lines.group");
+  BasicBlock *Check = AddBlock("lines.check"), *Start = AddBlock("lines.start"),
+             *Group = AddBlock("lines.group");
   auto AddPhis = [&](BasicBlock *Block) {
     B.SetInsertPoint(Block);
     DenseMap<PHINode *, PHINode *> Phis;
@@ -135,14 +178,29 @@ void Grouper::run() {
   HasRun->addIncoming(B.getTrue(), &Body);
   IterationCopier Ahead(*Chosen.L, B,
                         [&](PHINode &Phi) { return AtCheck.at(&Phi); });
-  Value *Enters = B.CreateLogicalAnd(HasRun, continues(Ahead, 0));
-  B.CreateCondBr(B.CreateLogicalAnd(Enters, sharesLine(Ahead)), Group, &Body);
+  Value *Enters = B.CreateLogicalAnd(HasRun, areSteady(Ahead, 0, Checked));
+  B.CreateCondBr(B.CreateLogicalAnd(Enters, sharesLine(Ahead)), Start, &Body);
 
   auto InGroup = AddPhis(Group);
   IterationCopier Copies(*Chosen.L, B,
                          [&](PHINode &Phi) { return InGroup.at(&Phi); });
+  SmallVector<std::tuple<PHINode *, Value *, unsigned>> Early;
+  for (Value *Load : make_first_range(Leads))
+    for (unsigned Iteration : seq(Chosen.Count)) {
+      PHINode *Data = B.CreatePHI(Load->getType(), 2);
+      Copies.assume(Iteration, Load, Data);
+      Early.emplace_back(Data, Load, Iteration);
+    }
   copyIterations(Copies);
-  B.CreateCondBr(continues(Copies, Chosen.Count), Group, &Body);
+  B.CreateCondBr(areSteady(Copies, Checked, Checked + Chosen.Count), Group,
+                 &Body);
+
+  B.SetInsertPoint(Start);
+  for (auto [Data, Load, Iteration] : Early) {
+    Data->addIncoming(Ahead.at(Iteration, Load), Start);
+    Data->addIncoming(Copies.at(Chosen.Count + Iteration, Load), Group);
+  }
+  B.CreateBr(Group);
 
   auto Afterwards = map_to_vector(
       Body.phis(), [&](PHINode &Phi) { return Copies.at(Chosen.Count, &Phi); });
@@ -150,14 +208,20 @@ void Grouper::run() {
     for (BasicBlock *From : {Preheader, &Body})
       AtCheck.at(&Phi)->addIncoming(
           Phi.removeIncomingValue(From, /*DeletePHIIfEmpty=*/false), From);
-    for (PHINode *Each : {InGroup.at(&Phi), &Phi}) {
-      Each->addIncoming(AtCheck.at(&Phi), Check);
-      Each->addIncoming(After, Group);
-    }
+    InGroup.at(&Phi)->addIncoming(AtCheck.at(&Phi), Start);
+    InGroup.at(&Phi)->addIncoming(After, Group);
+    Phi.addIncoming(AtCheck.at(&Phi), Check);
+    Phi.addIncoming(After, Group);
   }
   Preheader->getTerminator()->replaceSuccessorWith(&Body, Check);
   Latch.replaceSuccessorWith(&Body, Check);
   Latch.setMetadata(LLVMContext::MD_loop, nullptr);
+  for (auto [Data, Load, Iteration] : Early)
+    vacate(*Data, *cast<Instruction>(Data->getIncomingValueForBlock(Group)));
+  // Such a scope holds within one iteration.
+  if (any_of(Body, IsaPred<NoAliasScopeDeclInst>))
+    for (Instruction &Copy : concat<Instruction>(*Start, *Group))
+      Copy.setMetadata(LLVMContext::MD_noalias, nullptr);
 }
 
 /// Whether fetching the lines takes about as long as the MMAs, or longer.
@@ -217,7 +281,7 @@ static StringRef findObstacle(const Plan &Wanted, LLVMPasses &Passes) {
   if (Wanted.Count == 1)
     return "that would take too many registers";
   if (!Values.canCompute(Body.getTerminator()->getOperand(0),
-                         2 * Wanted.Count) ||
+                         3 * Wanted.Count) ||
       Passes.get<UniformityInfoAnalysis>(Kernel).hasDivergentTerminator(Body))
     return "the loop's end is not known ahead";
   bool MayChange = memoryMayChange(Body, Passes);
@@ -226,7 +290,7 @@ static StringRef findObstacle(const Plan &Wanted, LLVMPasses &Passes) {
     if (!Use.Load->isSimple() ||
         (MayChange && !pointsInto(Use.Address, Unwritten)))
       return "their source may change meanwhile";
-    if (!Values.canCompute(Use.Load->getPointerOperand(), Wanted.Count))
+    if (!Values.canCompute(Use.Load->getPointerOperand(), 2 * Wanted.Count))
       return "their next addresses are not known";
   }
   return "";
@@ -253,9 +317,13 @@ static std::optional<Plan> planFor(Loop &L, LLVMPasses &Passes) {
   });
   unsigned Count = chooseCount(L, Uses);
   if (Uses.empty() ||
-      Evolution.getSmallConstantMaxTripCount(&L) - 1 < 3 * Count)
+      Evolution.getSmallConstantMaxTripCount(&L) - 1 < 4 * Count)
     return std::nullopt;
   Plan Result{&L, Count, std::move(Uses)};
+  Result.Steady = findSteadyConditions(L, [&](Value *Condition) {
+    return IterationValues(L).canCompute(Condition, 3 * Count) &&
+           Passes.get<UniformityInfoAnalysis>(Kernel).isUniform(Condition);
+  });
   Result.Obstacle = findObstacle(Result, Passes);
   return Result;
 }
@@ -297,5 +365,5 @@ void forge::loadWholeLines(Module &M) {
   if (!Changed)
     return;
   Passes.forget(getKernel(M));
-  Passes.run(getKernel(M), "instsimplify,early-cse,adce");
+  Passes.run(getKernel(M), "instsimplify,early-cse,instsimplify,adce");
 }
