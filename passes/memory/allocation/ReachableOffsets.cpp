@@ -270,3 +270,17 @@ const Result &ReachableOffsets::of(Value *V) {
     United = unite(std::move(United), in(One, V));
   return Anywhere[V] = std::move(United);
 }
+
+std::optional<std::pair<int64_t, int64_t>>
+ReachableOffsets::extentOf(Value *Pointer, unsigned Bytes) {
+  const Result &All = of(Pointer);
+  if (!All)
+    return std::nullopt;
+  int64_t Begin = INT64_MAX, End = INT64_MIN;
+  for (const Table &Each : *All) {
+    auto [Least, Most] = std::ranges::minmax(Each);
+    Begin = std::min(Begin, Least);
+    End = std::max(End, Most + Bytes);
+  }
+  return std::pair(Begin, End);
+}

@@ -29,6 +29,10 @@ public:
 
   /// Empty if they are not known. Other variables lie far below the array.
   const std::optional<Tables> &of(llvm::Value *V);
+  /// The first byte that an access of \p Bytes can touch, and the one after its
+  /// last. If it never runs, the second is the smaller.
+  std::optional<std::pair<int64_t, int64_t>> extentOf(llvm::Value *Pointer,
+                                                      unsigned Bytes);
 
 private:
   using Result = std::optional<Tables>;

@@ -3,6 +3,7 @@
 #include "passes/memory/allocation/SharedArrays.h"
 #include "passes/kernel/BulkCopies.h"
 #include "passes/kernel/KernelConfig.h"
+#include "passes/memory/allocation/ReachableOffsets.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
@@ -196,9 +197,15 @@ ArrayPart::extentOf(const SharedAccess &Access,
 }
 
 std::vector<ArrayPart> forge::splitIntoParts(const ArrayPart &Whole,
-                                             ScalarEvolution &Evolution) {
+                                             ScalarEvolution &Evolution,
+                                             ReachableOffsets *Reachable) {
   auto Extents = map_to_vector(Whole.Accesses, [&](const SharedAccess &Access) {
-    return std::pair(Whole.extentOf(Access, Evolution), &Access);
+    auto Extent = Whole.extentOf(Access, Evolution);
+    if (Reachable && Extent.second > Whole.Size)
+      if (auto Reach = Reachable->extentOf(*Access.Pointer, Access.Bytes);
+          Reach && 0 <= Reach->first && Reach->first < Reach->second)
+        Extent = *Reach;
+    return std::pair(Extent, &Access);
   });
   stable_sort(Extents, less_first());
   std::vector<ArrayPart> Parts;

@@ -96,9 +96,13 @@ struct ArrayPart {
   extentOf(const SharedAccess &Access, llvm::ScalarEvolution &Evolution) const;
 };
 
-/// Such as the parts that a kernel carves out of its dynamic array.
+class ReachableOffsets;
+
+/// Such as the parts that a kernel carves out of its dynamic array. With
+/// \p Reachable, which takes longer, it also tells rings of stages apart.
 std::vector<ArrayPart> splitIntoParts(const ArrayPart &Whole,
-                                      llvm::ScalarEvolution &Evolution);
+                                      llvm::ScalarEvolution &Evolution,
+                                      ReachableOffsets *Reachable);
 
 llvm::ConstantRange rangeOf(llvm::Value *Term, uint32_t Scale,
                             llvm::ScalarEvolution &Evolution);

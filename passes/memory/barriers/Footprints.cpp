@@ -76,17 +76,11 @@ Footprints::Extent Footprints::findExtent(Instruction &I) {
     return {};
   auto *Array = const_cast<GlobalVariable *>(cast<GlobalVariable>(Objects[0]));
   std::optional<SharedAccess> Access = SharedAccess::through(*Pointer);
-  const auto &Tables = Offsets.try_emplace(Array, *I.getModule(), Array, Loops)
-                           .first->second.of(*Pointer);
-  if (!Access || !Tables)
+  if (!Access)
     return {Array};
-  Extent Found = {Array, INT64_MAX, INT64_MIN};
-  for (const ReachableOffsets::Table &Each : *Tables) {
-    auto [Least, Most] = std::ranges::minmax(Each);
-    Found.Begin = std::min(Found.Begin, Least);
-    Found.End = std::max(Found.End, Most + Access->Bytes);
-  }
-  return Found;
+  auto Reach = Offsets.try_emplace(Array, *I.getModule(), Array, Loops)
+                   .first->second.extentOf(*Pointer, Access->Bytes);
+  return Reach ? Extent{Array, Reach->first, Reach->second} : Extent{Array};
 }
 
 Footprints::Extent Footprints::extentOf(Instruction &I) {

@@ -9,12 +9,44 @@
 using namespace llvm;
 using namespace forge;
 
-static unsigned lowestBit(Value *Term, uint32_t Scale, const DataLayout &DL) {
+static unsigned lowestBit(Value *Term, uint32_t Scale, const DataLayout &DL,
+                          KernelAnalyses Facts) {
   if (Term->getType()->isPointerTy())
     return 0;
-  return std::min(computeKnownBits(Term, DL).countMinTrailingZeros() +
-                      countr_zero(Scale),
-                  32U);
+  unsigned Zeros = computeKnownBits(Term, DL).countMinTrailingZeros();
+  // Such as the offset of a ring's stage.
+  if (isa<PHINode>(Term))
+    if (const auto &Tables = Facts.Reachable.of(Term)) {
+      uint32_t Any = 0;
+      for (const ReachableOffsets::Table &Each : *Tables)
+        for (int64_t Entry : Each)
+          Any |= Entry;
+      Zeros = std::max<unsigned>(Zeros, countr_zero(Any));
+    }
+  return std::min(Zeros + countr_zero(Scale), 32U);
+}
+
+/// An offset that a loop adds whole stages to often starts at a warp's own
+/// place. Returns that start and what is added, or else nulls.
+static std::pair<Value *, Value *> asRunningSum(Value *Term,
+                                                const LoopInfo &Loops) {
+  auto *Phi = dyn_cast<PHINode>(Term);
+  const Loop *L = Phi ? Loops.getLoopFor(Phi->getParent()) : nullptr;
+  BinaryOperator *Next = nullptr;
+  Value *Start = nullptr, *Step = nullptr;
+  if (!L || L->getHeader() != Phi->getParent() ||
+      Phi->getType()->getScalarSizeInBits() < 32 ||
+      !matchSimpleRecurrence(Phi, Next, Start, Step) ||
+      Next->getOpcode() != Instruction::Add || !L->isLoopInvariant(Start))
+    return {};
+  return {Start, Step};
+}
+
+static unsigned lowestChangingBit(Value *Term, uint32_t Scale,
+                                  const DataLayout &DL, KernelAnalyses Facts) {
+  Value *Step = asRunningSum(Term, Facts.Loops).second;
+  return std::max(lowestBit(Term, Scale, DL, Facts),
+                  Step ? lowestBit(Step, Scale, DL, Facts) : 0);
 }
 
 /// Whether \p Term times \p Scale is too small to wrap, also in a sum.
@@ -58,8 +90,9 @@ static AccessSample sampleOf(const SharedAccess &Access,
     for (unsigned Lane : seq(Facts.Gpu.WaveSize))
       Sample.Offsets[Lane] += Scale * Guess[Lane];
     if (loopDepth(Term, Facts.Loops) >= loopDepth(&I, Facts.Loops))
-      Sample.LowestChangingBit = std::min(
-          Sample.LowestChangingBit, lowestBit(Term, Scale, I.getDataLayout()));
+      Sample.LowestChangingBit =
+          std::min(Sample.LowestChangingBit,
+                   lowestChangingBit(Term, Scale, I.getDataLayout(), Facts));
   }
   return Sample;
 }
@@ -210,10 +243,17 @@ Value *PartLayout::pointerFor(const ArrayPart &Part, const SharedAccess &Access,
   // that the swizzled part leaves the loop and constants stay immediates.
   uint32_t Period = Swizzled.Flips.size(Dim::Offset);
   Terms Low, High;
-  for (auto [Term, Scale] : asIntegers(B, New->Variable, Part.Array))
-    (lowestBit(Term, Scale, Part.Array->getDataLayout()) < Log2_32(Period)
-         ? Low
-         : High)[Term] = Scale;
+  const DataLayout &DL = Part.Array->getDataLayout();
+  for (auto [Term, Scale] : asIntegers(B, New->Variable, Part.Array)) {
+    bool ChangesLow =
+        lowestChangingBit(Term, Scale, DL, Facts) < Log2_32(Period);
+    (ChangesLow ? Low : High)[Term] += Scale;
+    if (!ChangesLow && lowestBit(Term, Scale, DL, Facts) < Log2_32(Period)) {
+      Value *First = asRunningSum(Term, Facts.Loops).first;
+      Low[First] += Scale;
+      High[First] -= Scale;
+    }
+  }
   LaneOffsets Final = New->Fixed;
   for (uint32_t &Offset : Final)
     Offset ^= Swizzled.Flips({.Offset = Offset}).Offset;

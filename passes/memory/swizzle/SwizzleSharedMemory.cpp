@@ -12,6 +12,7 @@
 #include "passes/memory/Passes.h"
 #include "passes/memory/copies/AsyncCopy.h"
 #include "passes/memory/swizzle/ShrinkArrays.h"
+#include "passes/support/Mmas.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Demangle/Demangle.h"
@@ -93,8 +94,10 @@ static bool planFor(GlobalVariable &Global, const SharedArray &Array,
     return false;
   }
 
+  ReachableOffsets Reachable(M, &Global, Facts.Loops);
   for (ArrayPart &Part :
-       splitIntoParts({&Global, 0, Size, Array.Accesses}, Facts.Evolution)) {
+       splitIntoParts({&Global, 0, Size, Array.Accesses}, Facts.Evolution,
+                      hasMatrixInstructions(M) ? &Reachable : nullptr)) {
     unsigned Granule = smallestGranule(Part.Accesses);
     // The pieces of an access to the workspace would each cost a whole one.
     if (Granule && overflowsLds(M))
