@@ -264,13 +264,14 @@ static bool memoryMayChange(BasicBlock &Body, LLVMPasses &Passes) {
   Function &Kernel = *Body.getParent();
   if (any_of(Body, mayPublish))
     return true;
-  if (none_of(Body, isBarrier) || !barriersPublish(Kernel))
+  if (none_of(Body, isBarrier))
     return false;
   if (count_if(*Kernel.getParent(),
                [](Function &F) { return !F.isDeclaration(); }) > 1)
     return true;
   std::optional<EarlyExits> Exits = alignBarriers(
       Kernel, Passes.get<PostDominatorTreeAnalysis>(Kernel), &Body);
+  // A barrier also waits for what a warp did on its way out.
   return !Exits || Exits->contains(&Body);
 }
 

@@ -2,10 +2,8 @@
 
 #include "passes/memory/barriers/GlobalAccesses.h"
 #include "passes/memory/copies/AsyncCopy.h"
-#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
@@ -41,24 +39,6 @@ bool forge::mayPublish(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   return Call && Call->mayWriteToMemory() &&
          (!Call->getIntrinsicID() || any_of(Call->args(), mayBeGlobal));
-}
-
-bool forge::barriersPublish(Function &Kernel) {
-  df_iterator_default_set<BasicBlock *> Seen;
-  for (BasicBlock &Block : Kernel) {
-    auto First = find_if(Block, mayPublish);
-    if (First == Block.end())
-      continue;
-    if (std::any_of(First, Block.end(), isBarrier))
-      return true;
-    for (BasicBlock *Next : successors(&Block))
-      for (BasicBlock *Reached : depth_first_ext(Next, Seen))
-        if (any_of(*Reached, isBarrier))
-          return true;
-  }
-  return any_of(*Kernel.getParent(), [&](Function &F) {
-    return &F != &Kernel && any_of(instructions(F), isBarrier);
-  });
 }
 
 /// Whether every pointer made from \p Parameter is only loaded from.

@@ -15,9 +15,6 @@ bool isFenceOf(const llvm::Instruction *I, llvm::StringRef Scope);
 bool mayBeGlobal(const llvm::Value *V);
 /// Whether \p I may change global memory, or let this thread see a change.
 bool mayPublish(const llvm::Instruction &I);
-/// Whether a barrier may show one thread what another has written. Warps can
-/// meet at different barriers, so any of the kernel's counts.
-bool barriersPublish(llvm::Function &Kernel);
 
 using ObjectSet = llvm::SmallPtrSet<const llvm::Value *, 8>;
 

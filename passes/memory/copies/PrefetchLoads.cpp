@@ -12,17 +12,56 @@
 #include "passes/kernel/Diagnostics.h"
 #include "passes/kernel/LLVMPasses.h"
 #include "passes/memory/Passes.h"
+#include "passes/memory/barriers/BlockAlignment.h"
 #include "passes/memory/barriers/GlobalAccesses.h"
 #include "passes/memory/copies/AsyncCopy.h"
 #include "passes/memory/copies/PlainCopy.h"
 #include "passes/support/IterationValues.h"
 #include "passes/support/Mmas.h"
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 using namespace forge;
+
+/// Whether a barrier may show one thread what another has written. Warps can
+/// meet at different barriers, so any of the kernel's counts.
+static bool barriersPublish(Function &Kernel) {
+  df_iterator_default_set<BasicBlock *> Seen;
+  for (BasicBlock &Block : Kernel) {
+    auto First = find_if(Block, mayPublish);
+    if (First == Block.end())
+      continue;
+    if (std::any_of(First, Block.end(), isBarrier))
+      return true;
+    for (BasicBlock *Next : successors(&Block))
+      for (BasicBlock *Reached : depth_first_ext(Next, Seen))
+        if (any_of(*Reached, isBarrier))
+          return true;
+  }
+  return any_of(*Kernel.getParent(), [&](Function &F) {
+    return &F != &Kernel && any_of(instructions(F), isBarrier);
+  });
+}
+
+/// Whether a warp may write and exit while others are in \p L, whose barriers
+/// then wait for it.
+static bool exitsPublish(const Loop &L, const PostDominatorTree &Tree) {
+  std::optional<EarlyExits> Exits =
+      alignBarriers(*L.getHeader()->getParent(), Tree, L.getLoopLatch());
+  if (!Exits)
+    return true;
+  df_iterator_default_set<BasicBlock *> Seen;
+  for (const auto &Targets : make_second_range(*Exits))
+    for (BasicBlock *Exit : Targets)
+      for (BasicBlock *Reached : depth_first_ext(Exit, Seen))
+        if (any_of(*Reached, mayPublish))
+          return true;
+  return false;
+}
 
 static bool anyIn(const Loop &L, function_ref<bool(const Instruction &)> Is) {
   return any_of(L.blocks(), [&](BasicBlock *B) { return any_of(*B, Is); });
@@ -219,8 +258,12 @@ static void forEachLoop(
       continue;
     Prefetcher Ahead(*L, Loops, Passes.get<DominatorTreeAnalysis>(Kernel));
     if (SmallVector<LoadInst *> Loads = Ahead.candidates(); !Loads.empty())
-      Visit(Ahead, Loads,
-            obstacleTo(Loads, Ahead, BarriersPublish || anyIn(*L, mayPublish)));
+      Visit(
+          Ahead, Loads,
+          obstacleTo(Loads, Ahead,
+                     BarriersPublish || anyIn(*L, mayPublish) ||
+                         exitsPublish(*L, Passes.get<PostDominatorTreeAnalysis>(
+                                              Kernel))));
   }
 }
 

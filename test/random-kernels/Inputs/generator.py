@@ -9,6 +9,7 @@ import bulk_statements
 import sync_statements
 import thread_statements
 from cluster_statements import Cluster
+from k_loops import KLoop
 from later_matrices import LaterMatrices
 from matrix_statements import Matrices
 from tensor_statements import Tensors
@@ -50,6 +51,8 @@ class Kernel(Writer):
         for extra in self.tensors, self.cluster, self.cluster:
             if extra:
                 statements.insert(1 + self.below(len(statements)), extra.statement)
+        if self.matrices and seed % 8 in (0, 7):
+            statements.insert(0, KLoop(self).write)
         for statement in statements:
             statement()
         self.finish()
