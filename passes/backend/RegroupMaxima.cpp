@@ -117,10 +117,12 @@ void Regrouper::run() {
   Values Leaves;
   for (Value *Operand : Root.args())
     addLeaves(Operand, Leaves);
-  if (!regroup(Leaves))
+  constexpr size_t FewestForChain = 5;
+  if (regroup(Leaves))
+    report(Severity::Remark, Root,
+           "this extreme is taken before its operands are scaled or converted");
+  else if (Leaves.size() < FewestForChain)
     return;
-  report(Severity::Remark, Root,
-         "this extreme is taken before its operands are scaled or converted");
   Root.replaceAllUsesWith(reduce(Leaves));
   RecursivelyDeleteTriviallyDeadInstructions(&Root);
 }

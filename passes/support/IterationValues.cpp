@@ -15,12 +15,14 @@ static bool isArithmetic(const Instruction &I) {
 Value *IterationCopier::at(unsigned Iteration, Value *V) {
   if (L.isLoopInvariant(V))
     return V;
+  if (Value *Known = Copies.lookup({V, Iteration}))
+    return Known;
+  if (Value *Passed = Joins.lookup(V))
+    return at(Iteration, Passed);
   if (auto *Phi = dyn_cast<PHINode>(V))
     return Iteration ? at(Iteration - 1,
                           Phi->getIncomingValueForBlock(L.getLoopLatch()))
                      : Start(*Phi);
-  if (Value *Known = Copies.lookup({V, Iteration}))
-    return Known;
   auto &Original = *cast<Instruction>(V);
   Instruction *Copy = Original.clone();
   if (isArithmetic(Original))
@@ -34,6 +36,8 @@ Value *IterationCopier::at(unsigned Iteration, Value *V) {
 bool IterationValues::canCompute(Value *V, int Of) {
   if (L.isLoopInvariant(V))
     return true;
+  if (Value *Passed = Joins.lookup(V))
+    return canCompute(Passed, Of);
   if (auto *Phi = dyn_cast<PHINode>(V))
     return Phi->getParent() == L.getHeader() &&
            (Of < Next ||
@@ -53,5 +57,5 @@ Value *IterationValues::compute(IRBuilderBase &B, Value *V, int Of) const {
     return Of == First ? Phi.getIncomingValueForBlock(L.getLoopPreheader())
                        : &Phi;
   };
-  return IterationCopier(L, B, Start).at(std::max(Of, 0), V);
+  return IterationCopier(L, Joins, B, Start).at(std::max(Of, 0), V);
 }

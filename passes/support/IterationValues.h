@@ -9,14 +9,18 @@
 
 namespace forge {
 
-/// Copies a loop's instructions for successive iterations, each when it is
-/// first asked for. The loop has one latch, and phis only in its header.
+/// What the phis behind a loop's header receive, on one path through it.
+using PathJoins = llvm::DenseMap<llvm::Value *, llvm::Value *>;
+
+/// Copies the instructions of a loop with one latch for successive iterations,
+/// each when it is first asked for.
 class IterationCopier {
 public:
-  /// \p Start gives what each phi holds in iteration 0.
-  IterationCopier(const llvm::Loop &L, llvm::IRBuilderBase &B,
+  /// \p Start gives what each phi of the header holds in iteration 0.
+  IterationCopier(const llvm::Loop &L, const PathJoins &Joins,
+                  llvm::IRBuilderBase &B,
                   std::function<llvm::Value *(llvm::PHINode &)> Start)
-      : L(L), B(B), Start(std::move(Start)) {}
+      : L(L), Joins(Joins), B(B), Start(std::move(Start)) {}
 
   llvm::Value *at(unsigned Iteration, llvm::Value *V);
   void assume(unsigned Iteration, llvm::Value *V, llvm::Value *Known) {
@@ -25,6 +29,7 @@ public:
 
 private:
   const llvm::Loop &L;
+  const PathJoins &Joins;
   llvm::IRBuilderBase &B;
   std::function<llvm::Value *(llvm::PHINode &)> Start;
   llvm::DenseMap<std::pair<llvm::Value *, unsigned>, llvm::Value *> Copies;
@@ -37,7 +42,8 @@ public:
   /// Or any greater number of iterations after the current one.
   enum : int { First = -1, Current, Next };
 
-  explicit IterationValues(const llvm::Loop &L) : L(L) {}
+  explicit IterationValues(const llvm::Loop &L, PathJoins Joins = PathJoins())
+      : L(L), Joins(std::move(Joins)) {}
 
   /// Whether arithmetic that cannot fault gives \p V from invariants and from
   /// what the header received.
@@ -48,6 +54,7 @@ public:
 
 private:
   const llvm::Loop &L;
+  PathJoins Joins;
   llvm::DenseMap<std::pair<llvm::Value *, int>, bool> Computable;
 };
 

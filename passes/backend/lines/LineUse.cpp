@@ -47,10 +47,13 @@ static GuessedOffsets startLane(Function &F, unsigned Lane) {
 }
 
 /// One lane's guess in the iteration that \p From leads to.
-static GuessedOffsets enter(const Loop &L, BasicBlock *From,
-                            GuessedOffsets &Before, GuessedOffsets Fresh) {
-  for (PHINode &Phi : L.getHeader()->phis())
-    Fresh.assume(&Phi, Before.wholeOf(Phi.getIncomingValueForBlock(From)));
+static GuessedOffsets enter(const Loop &L, const PathJoins &Joins,
+                            BasicBlock *From, GuessedOffsets &Before,
+                            GuessedOffsets Fresh) {
+  for (PHINode &Phi : L.getHeader()->phis()) {
+    Value *In = Phi.getIncomingValueForBlock(From);
+    Fresh.assume(&Phi, Before.wholeOf(Joins.lookup_or(In, In)));
+  }
   return Fresh;
 }
 
@@ -63,23 +66,27 @@ static bool stepsByHostsBytes(Value *Address, ScalarEvolution &Evolution) {
          !Evolution.getMinTrailingZeros(Step);
 }
 
-SmallVector<LineUse> forge::guessLineUses(const Loop &L, const Target &Gpu,
+SmallVector<LineUse> forge::guessLineUses(const Loop &L,
+                                          const SteadyState &Steady,
+                                          const Target &Gpu,
                                           ScalarEvolution &Evolution) {
-  BasicBlock *Body = L.getHeader();
   std::vector<GuessedOffsets> Lanes;
   std::optional<GuessedOffsets> Later;
   for (unsigned Lane : seq(Gpu.WaveSize)) {
-    GuessedOffsets Fresh = startLane(*Body->getParent(), Lane), Before = Fresh;
-    Lanes.push_back(enter(L, L.getLoopPreheader(), Before, Fresh));
+    GuessedOffsets Fresh = startLane(*L.getHeader()->getParent(), Lane),
+                   Before = Fresh;
+    Lanes.push_back(
+        enter(L, Steady.Joins, L.getLoopPreheader(), Before, Fresh));
     if (!Later)
-      Later.emplace(enter(L, Body, Lanes.front(), Fresh));
+      Later.emplace(
+          enter(L, Steady.Joins, L.getLoopLatch(), Lanes.front(), Fresh));
   }
 
   unsigned LineBytes = lineBytes(Gpu);
   SmallVector<LineUse> Uses;
   std::set<uint64_t> Lines;
-  for (Instruction &I : *Body) {
-    auto *Load = dyn_cast<LoadInst>(&I);
+  for (Instruction *I : Steady.Instructions) {
+    auto *Load = dyn_cast<LoadInst>(I);
     if (!Load || Load->getPointerAddressSpace() != AMDGPUAS::GLOBAL_ADDRESS)
       continue;
     Value *Address = withoutGuard(Load->getPointerOperand());

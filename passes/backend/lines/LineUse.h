@@ -5,6 +5,7 @@
 #ifndef FORGE_PASSES_BACKEND_LINES_LINEUSE_H
 #define FORGE_PASSES_BACKEND_LINES_LINEUSE_H
 
+#include "passes/backend/lines/SteadyState.h"
 #include "passes/target/Targets.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Instructions.h"
@@ -26,8 +27,9 @@ struct LineUse {
   unsigned Iterations;
 };
 
-/// \p L is one block, with a preheader.
-llvm::SmallVector<LineUse> guessLineUses(const llvm::Loop &L, const Target &Gpu,
+llvm::SmallVector<LineUse> guessLineUses(const llvm::Loop &L,
+                                         const SteadyState &Steady,
+                                         const Target &Gpu,
                                          llvm::ScalarEvolution &Evolution);
 
 } // namespace forge

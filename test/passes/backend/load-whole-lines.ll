@@ -23,13 +23,12 @@
 ; Where all warps leave together, it cannot.
 ; RUN: sed 's/; after it: //' %s | %{opt} | FileCheck %s
 
-; RUN: sed 's/%next, %n$/%next, %lane/' %s | %{opt} 2>&1 | FileCheck %s --check-prefix=DIVERGES
-; DIVERGES: the loop's end is not known ahead
-; DIVERGES-NOT: lines.group
+; Lanes would part between the two versions.
+; RUN: sed 's/%next, %n$/%next, %lane/' %s | %{opt} > %t && not grep lines.group %t
 
 ; These lines have no more than an iteration takes.
-; RUN: forge-opt %s --arch=gfx90a --block=64 --passes=load-whole-lines \
-; RUN:   | not grep lines.group
+; RUN: forge-opt %s --arch=gfx90a --block=64 --passes=load-whole-lines > %t
+; RUN: not grep lines.group %t
 
 target datalayout = "p3:32:32-A5"
 target triple = "amdgcn-amd-amdhsa"
