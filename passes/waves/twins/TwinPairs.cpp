@@ -352,10 +352,13 @@ void PairFinder::seedFromStores(Block &B) {
     Groups.clear();
   };
   // Stores through different indices are mostly to different rows of a tile,
-  // where twins would conflict in the banks.
+  // where twins would conflict in the banks. But the widest are copies, whose
+  // twins spread-copies sets apart, and whose halves would each cost L1 as much
+  // as the whole.
   auto ShareIndex = [&](Operation *X, Operation *Y) {
-    return distance(X, Y) && Addresses.of(targetOf(X)).Tabulated ==
-                                 Addresses.of(targetOf(Y)).Tabulated;
+    return distance(X, Y) && ((size(X) == 16 && isa<StoreOp>(X)) ||
+                              Addresses.of(targetOf(X)).Tabulated ==
+                                  Addresses.of(targetOf(Y)).Tabulated);
   };
   for (Operation &Op : B) {
     if (NextEffect.contains(&Op) && !isMovable(&Op) && !isa<FenceOp>(Op))
