@@ -11,7 +11,6 @@
 #include "passes/kernel/Diagnostics.h"
 #include "passes/kernel/KernelConfig.h"
 #include "passes/support/LdsPolls.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 
@@ -55,26 +54,12 @@ static bool pollsMemory(const MachineInstr &I) {
 
 /// Leaves \p Wait to a later one, if each path has that or ends in a poll.
 static void putOff(MachineInstr &Wait) {
-  SmallVector<std::pair<MachineBasicBlock *, MachineBasicBlock::iterator>>
-      Pending = {
-          {Wait.getParent(), std::next(MachineBasicBlock::iterator(Wait))}};
-  SmallPtrSet<MachineBasicBlock *, 16> Seen;
-  SmallSetVector<MachineInstr *, 4> Polls;
-  while (!Pending.empty()) {
-    auto [Block, From] = Pending.pop_back_val();
-    auto Next = std::find_if(From, Block->end(), [&](MachineInstr &I) {
-      return mayPassLds(I) || (isLdsFenceWait(I) && &I != &Wait);
-    });
-    if (Next == Block->end()) {
-      for (MachineBasicBlock *To : Block->successors())
-        if (Seen.insert(To).second)
-          Pending.emplace_back(To, To->begin());
-    } else if (mayPassLds(*Next)) {
-      if (!pollsMemory(*Next))
-        return;
-      Polls.insert(&*Next);
-    }
-  }
+  auto Polls = findNext(Wait, [&](MachineInstr &I) {
+    return mayPassLds(I) || (isLdsFenceWait(I) && &I != &Wait);
+  });
+  Polls.remove_if([](MachineInstr *I) { return !mayPassLds(*I); });
+  if (!all_of(make_pointee_range(Polls), pollsMemory))
+    return;
   for (MachineInstr *Poll : Polls)
     Poll->getParent()->insert(Poll, Wait.getMF()->CloneMachineInstr(&Wait));
   Wait.eraseFromParent();

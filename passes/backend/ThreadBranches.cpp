@@ -34,25 +34,12 @@ static bool isExec(const MachineOperand &Operand) {
 
 /// Whether anything reads what \p Reg holds after \p Start.
 static bool isLive(Register Reg, MachineInstr &Start) {
-  MachineBasicBlock *First = Start.getParent();
-  const TargetRegisterInfo *Info = registersOf(*First);
-  SmallVector<std::pair<MachineBasicBlock *, MachineBasicBlock::iterator>>
-      Pending = {{First, std::next(MachineBasicBlock::iterator(Start))}};
-  SmallPtrSet<MachineBasicBlock *, 16> Seen;
-  while (!Pending.empty()) {
-    auto [Block, From] = Pending.pop_back_val();
-    auto Next = std::find_if(From, Block->end(), [&](MachineInstr &I) {
-      return I.readsRegister(Reg, Info) || I.definesRegister(Reg, Info);
-    });
-    if (Next == Block->end()) {
-      for (MachineBasicBlock *To : Block->successors())
-        if (Seen.insert(To).second)
-          Pending.emplace_back(To, To->begin());
-    } else if (Next->readsRegister(Reg, Info)) {
-      return true;
-    }
-  }
-  return false;
+  const TargetRegisterInfo *Info = registersOf(*Start.getParent());
+  auto Touches = [&](MachineInstr &I) {
+    return I.readsRegister(Reg, Info) || I.definesRegister(Reg, Info);
+  };
+  return any_of(findNext(Start, Touches),
+                [&](MachineInstr *I) { return I->readsRegister(Reg, Info); });
 }
 
 static void eraseIfDead(MachineInstr &I) {

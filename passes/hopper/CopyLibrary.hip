@@ -734,9 +734,11 @@ WAVE_ENTRY(Size, arrive,
   auto Completes = [&] {
     return (Old + Change & Awaited) == NoBytes << BytesBit;
   };
+  auto NextPhase = [](Size State) {
+    return State % (1 << LackingBit) << LackingBit | 1ULL << PhaseBit;
+  };
   auto Reset = [&] {
-    Size New = Old + Change,
-         Term = New % (1 << LackingBit) << LackingBit | 1ULL << PhaseBit;
+    Size New = Old + Change, Term = NextPhase(New);
     if (UNLIKELY((~New & Lacks - (1 << LackingBit)) || !Change))
       Term *= countComplete(New) - countComplete(Old);
     Add(Term);
@@ -752,7 +754,7 @@ WAVE_ENTRY(Size, arrive,
     // Where one thread is all that a phase lacks, nothing has come early.
     Size New = Old + Change;
     if (Askers && LIKELY(ballot((New & Counts) == Complete && Change)))
-      Add(New % (1 << LackingBit) << LackingBit | 1ULL << PhaseBit);
+      Add(NextPhase(New));
     else if (Completes())
       Reset();
   }

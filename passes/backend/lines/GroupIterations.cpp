@@ -145,12 +145,12 @@ void Grouper::run() {
   };
 
   auto AtCheck = AddPhis(Check);
-  PHINode *HasRun = B.CreatePHI(B.getInt1Ty(), 2);
-  HasRun->addIncoming(B.getFalse(), Preheader);
-  HasRun->addIncoming(B.getTrue(), Latch);
+  PHINode *MayGroup = B.CreatePHI(B.getInt1Ty(), 2);
+  MayGroup->addIncoming(B.getInt1(!Chosen.RunsFirstAlone), Preheader);
+  MayGroup->addIncoming(B.getTrue(), Latch);
   IterationCopier Ahead(*Chosen.L, Chosen.Steady.Joins, B,
                         [&](PHINode &Phi) { return AtCheck.at(&Phi); });
-  Value *Enters = B.CreateLogicalAnd(HasRun, areSteady(Ahead, 0, Checked));
+  Value *Enters = B.CreateLogicalAnd(MayGroup, areSteady(Ahead, 0, Checked));
   B.CreateCondBr(B.CreateLogicalAnd(Enters, sharesLine(Ahead)), Start, &Header);
 
   auto InGroup = AddPhis(Group);

@@ -1,7 +1,7 @@
 // Gives a loop a second version for its steady state, in which the iterations
 // that share cache lines are one, and load together.
 //
-//   loop: while p[i] and p[i + 1] share a line, and neither is first or last:
+//   loop: while p[i] and p[i + 1] share a line, and neither is the last:
 //           x = load p[i]; y = load p[i + 1]; use x; use y; i += 2
 //         x = load p[i]; use x; i += 1
 //
@@ -25,8 +25,10 @@ struct Grouping {
   /// The iterations that become one.
   unsigned Count;
   /// Their addresses are known for twice as many, and their memory does not
-  /// change after the loop's first iteration.
+  /// change.
   llvm::SmallVector<LineUse> Uses;
+  /// Their memory may still change in the loop's first iteration.
+  bool RunsFirstAlone = true;
 };
 
 /// No analysis is updated.

@@ -11,19 +11,25 @@
 #include "passes/memory/barriers/BlockAlignment.h"
 #include "passes/memory/barriers/GlobalAccesses.h"
 #include "passes/support/Mmas.h"
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
 using namespace forge;
 
-/// Whether fetching the lines takes about as long as the MMAs, or longer.
+/// Whether fetching the lines holds up the MMAs. On RDNA other work cannot run
+/// beside those, which leaves the lines more time.
 static bool waitsForLines(const Grouping &Wanted, const KernelConfig &Config) {
-  // A SIMD's share of what L2 delivers in a cycle.
-  double Bytes = Config.Gpu->isRdna() ? 16 : 11, Lines = 0;
+  // A SIMD's share of what L2 delivers in a cycle, and the share of the MMAs'
+  // time from which that shows.
+  auto [Bytes, Share] =
+      Config.Gpu->isRdna() ? std::pair(16.0, 1.1) : std::pair(11.0, 0.7);
+  unsigned Lines = 0;
   for (const LineUse &Use : Wanted.Uses)
     Lines += Use.Lines;
   return Lines * lineBytes(*Config.Gpu) / Bytes >
-         0.7 * count_if(make_pointee_range(Wanted.Steady.Instructions), isMma) *
+         Share *
+             count_if(make_pointee_range(Wanted.Steady.Instructions), isMma) *
              scheduling::slowestMma(Config);
 }
 
@@ -45,39 +51,46 @@ static unsigned chooseCount(const Grouping &Wanted) {
   return 1;
 }
 
-/// Whether a thread may see a write after its first iteration. The barriers in
-/// that one take up what came before the loop.
-static bool memoryMayChange(const Loop &L, LLVMPasses &Passes) {
+namespace {
+/// From when on a thread in \p L can see no new write.
+enum class Settled : uint8_t { AtStart, AfterFirstIteration, Never };
+} // namespace
+
+static Settled whenMemorySettles(const Loop &L, LLVMPasses &Passes) {
   Function &Kernel = *L.getHeader()->getParent();
-  auto Has = [&](auto Is) {
-    return any_of(L.blocks(), [&](auto *Block) { return any_of(*Block, Is); });
-  };
-  if (Has(mayPublish))
-    return true;
-  if (!Has(isBarrier))
-    return false;
-  auto AlwaysMeets = [&](BasicBlock *Block) {
-    return any_of(*Block, isBarrier) &&
-           Passes.get<DominatorTreeAnalysis>(Kernel).dominates(
-               Block, L.getLoopLatch());
-  };
-  if (none_of(L.blocks(), AlwaysMeets) ||
-      count_if(*Kernel.getParent(),
-               [](Function &F) { return !F.isDeclaration(); }) > 1)
-    return true;
+  auto Publishes = [](BasicBlock *Block) { return any_of(*Block, mayPublish); };
+  auto Meets = [](BasicBlock *Block) { return any_of(*Block, isBarrier); };
+  if (any_of(L.blocks(), Publishes))
+    return Settled::Never;
+  if (none_of(L.blocks(), Meets))
+    return Settled::AfterFirstIteration;
   std::optional<EarlyExits> Exits = alignBarriers(
       Kernel, Passes.get<PostDominatorTreeAnalysis>(Kernel), L.getLoopLatch());
   // A barrier also waits for what a warp did on its way out.
-  return !Exits || any_of(L.blocks(), [&](BasicBlock *Block) {
-    return Exits->contains(Block);
-  });
+  if (!Exits ||
+      any_of(L.blocks(),
+             [&](BasicBlock *Block) { return Exits->contains(Block); }) ||
+      count_if(*Kernel.getParent(),
+               [](Function &F) { return !F.isDeclaration(); }) > 1)
+    return Settled::Never;
+  if (!exitsPublish(*Exits) &&
+      none_of(inverse_depth_first(L.getHeader()), Publishes))
+    return Settled::AtStart;
+  // One that every iteration reaches takes up what came before the loop.
+  const DominatorTree &Dominators = Passes.get<DominatorTreeAnalysis>(Kernel);
+  return any_of(L.blocks(),
+                [&](BasicBlock *Block) {
+                  return Meets(Block) &&
+                         Dominators.dominates(Block, L.getLoopLatch());
+                })
+             ? Settled::AfterFirstIteration
+             : Settled::Never;
 }
 
-static StringRef findObstacle(const Grouping &Wanted, LLVMPasses &Passes) {
+static StringRef findObstacle(const Grouping &Wanted, bool MayChange) {
   if (Wanted.Count == 1)
     return "that would take too many registers";
   IterationValues Values(*Wanted.L, Wanted.Steady.Joins);
-  bool MayChange = memoryMayChange(*Wanted.L, Passes);
   ObjectSet Unwritten =
       findUnwrittenObjects(*Wanted.L->getHeader()->getParent());
   for (const LineUse &Use : Wanted.Uses) {
@@ -127,8 +140,11 @@ chooseGroupings(Module &M, LLVMPasses &Passes) {
   if (!hasMatrixInstructions(M))
     return All;
   for (Loop *L : Passes.get<LoopAnalysis>(getKernel(M)).getLoopsInPreorder())
-    if (std::optional<Grouping> Wanted = chooseGrouping(*L, Passes))
-      All.emplace_back(*Wanted, findObstacle(*Wanted, Passes));
+    if (std::optional<Grouping> Wanted = chooseGrouping(*L, Passes)) {
+      Settled When = whenMemorySettles(*L, Passes);
+      Wanted->RunsFirstAlone = When == Settled::AfterFirstIteration;
+      All.emplace_back(*Wanted, findObstacle(*Wanted, When == Settled::Never));
+    }
   return All;
 }
 

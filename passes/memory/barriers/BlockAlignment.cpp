@@ -92,3 +92,13 @@ forge::alignBarriers(Function &Kernel, const PostDominatorTree &PostDominators,
   }
   return Exits;
 }
+
+bool forge::exitsPublish(const EarlyExits &Exits) {
+  df_iterator_default_set<BasicBlock *> Seen;
+  for (const auto &Targets : make_second_range(Exits))
+    for (BasicBlock *Exit : Targets)
+      for (BasicBlock *Reached : depth_first_ext(Exit, Seen))
+        if (any_of(*Reached, mayPublish))
+          return true;
+  return false;
+}

@@ -22,6 +22,10 @@ alignBarriers(llvm::Function &Kernel,
               const llvm::PostDominatorTree &PostDominators,
               llvm::BasicBlock *Until = nullptr);
 
+/// Whether a thread that leaves so may first write to global memory. The
+/// others' next barrier waits for that.
+bool exitsPublish(const EarlyExits &Exits);
+
 } // namespace forge
 
 #endif

@@ -96,14 +96,7 @@ bool Dropper::note(Instruction &I, Side &Found) const {
 }
 
 void Dropper::walkOn(Instruction &From, Side &Found) const {
-  SmallSetVector<Instruction *, 8> Starts;
-  Starts.insert(&From);
-  for (size_t Next = 0; Next < Starts.size(); ++Next)
-    for (Instruction *I = Starts[Next]; I && note(*I, Found);
-         I = I->getNextNode())
-      if (I->isTerminator())
-        for (BasicBlock *To : successors(I))
-          Starts.insert(&To->front());
+  walkToBarriers(From, [&](Instruction &I) { note(I, Found); });
 }
 
 /// A barrier also waits for what a wave did on its way out.

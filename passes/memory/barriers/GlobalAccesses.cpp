@@ -22,6 +22,20 @@ bool forge::isFenceOf(const Instruction *I, StringRef Scope) {
                       Fence->getContext().getOrInsertSyncScopeID(Scope);
 }
 
+void forge::walkToBarriers(Instruction &First,
+                           function_ref<void(Instruction &)> Visit) {
+  SmallSetVector<Instruction *, 8> Starts;
+  Starts.insert(&First);
+  for (size_t Next = 0; Next < Starts.size(); ++Next)
+    for (Instruction *I = Starts[Next]; I;
+         I = isBarrier(*I) ? nullptr : I->getNextNode()) {
+      Visit(*I);
+      if (I->isTerminator())
+        for (BasicBlock *To : successors(I))
+          Starts.insert(&To->front());
+    }
+}
+
 bool forge::mayBeGlobal(const Value *V) {
   return V->getType()->isPtrOrPtrVectorTy() &&
          !is_contained({AMDGPUAS::LOCAL_ADDRESS, AMDGPUAS::PRIVATE_ADDRESS,

@@ -12,6 +12,10 @@ namespace forge {
 bool isBarrier(const llvm::Instruction &I);
 /// \p I may be null.
 bool isFenceOf(const llvm::Instruction *I, llvm::StringRef Scope);
+/// Visits what a thread can run from \p First on, up to and with its next
+/// barrier.
+void walkToBarriers(llvm::Instruction &First,
+                    llvm::function_ref<void(llvm::Instruction &)> Visit);
 bool mayBeGlobal(const llvm::Value *V);
 /// Whether \p I may change global memory, or let this thread see a change.
 bool mayPublish(const llvm::Instruction &I);

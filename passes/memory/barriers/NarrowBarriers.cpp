@@ -69,21 +69,14 @@ static bool observes(const Instruction &I, const ObjectSet &Unwritten) {
 
 static Stretch stretchFrom(Instruction *First, const ObjectSet &Unwritten) {
   Stretch Result;
-  SmallSetVector<Instruction *, 8> Starts;
-  Starts.insert(First);
-  for (size_t Index = 0; Index < Starts.size(); ++Index)
-    for (Instruction *I = Starts[Index]; I; I = I->getNextNode()) {
-      if (isBarrier(*I)) {
-        Result.NextBarriers.insert(I);
-        break;
-      }
-      Result.Observes |= observes(*I, Unwritten);
-      if (isa<ReturnInst>(I))
-        Result.Returns.push_back(I);
-      if (I->isTerminator())
-        for (BasicBlock *Next : successors(I))
-          Starts.insert(&Next->front());
-    }
+  walkToBarriers(*First, [&](Instruction &I) {
+    if (isBarrier(I))
+      Result.NextBarriers.insert(&I);
+    else if (isa<ReturnInst>(I))
+      Result.Returns.push_back(&I);
+    else
+      Result.Observes |= observes(I, Unwritten);
+  });
   return Result;
 }
 

@@ -47,20 +47,11 @@ static bool barriersPublish(Function &Kernel) {
   });
 }
 
-/// Whether a warp may write and exit while others are in \p L, whose barriers
-/// then wait for it.
-static bool exitsPublish(const Loop &L, const PostDominatorTree &Tree) {
+/// Whether a warp may write and exit while others are in \p L.
+static bool othersPublish(const Loop &L, const PostDominatorTree &Tree) {
   std::optional<EarlyExits> Exits =
       alignBarriers(*L.getHeader()->getParent(), Tree, L.getLoopLatch());
-  if (!Exits)
-    return true;
-  df_iterator_default_set<BasicBlock *> Seen;
-  for (const auto &Targets : make_second_range(*Exits))
-    for (BasicBlock *Exit : Targets)
-      for (BasicBlock *Reached : depth_first_ext(Exit, Seen))
-        if (any_of(*Reached, mayPublish))
-          return true;
-  return false;
+  return !Exits || exitsPublish(*Exits);
 }
 
 static bool anyIn(const Loop &L, function_ref<bool(const Instruction &)> Is) {
@@ -247,7 +238,7 @@ static void forEachLoop(
     Module &M, LLVMPasses &Passes,
     function_ref<void(Prefetcher &, ArrayRef<LoadInst *>, StringRef Obstacle)>
         Visit) {
-  if (getConfig(M).MatrixInstructionsUsed.empty())
+  if (!hasMatrixInstructions(M))
     return;
   Function &Kernel = getKernel(M);
   Passes.run(Kernel, "loop-simplify");
@@ -258,12 +249,12 @@ static void forEachLoop(
       continue;
     Prefetcher Ahead(*L, Loops, Passes.get<DominatorTreeAnalysis>(Kernel));
     if (SmallVector<LoadInst *> Loads = Ahead.candidates(); !Loads.empty())
-      Visit(
-          Ahead, Loads,
-          obstacleTo(Loads, Ahead,
-                     BarriersPublish || anyIn(*L, mayPublish) ||
-                         exitsPublish(*L, Passes.get<PostDominatorTreeAnalysis>(
-                                              Kernel))));
+      Visit(Ahead, Loads,
+            obstacleTo(
+                Loads, Ahead,
+                BarriersPublish || anyIn(*L, mayPublish) ||
+                    othersPublish(
+                        *L, Passes.get<PostDominatorTreeAnalysis>(Kernel))));
   }
 }
 

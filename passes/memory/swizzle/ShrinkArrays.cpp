@@ -39,13 +39,17 @@ SpareBytes forge::closeGaps(MutableArrayRef<PartPlan> Plans,
                             KernelAnalyses Facts) {
   if (Plans.empty() || !all_of(Plans, [](auto &Plan) { return Plan.Granule; }))
     return {};
+  // No row has more than a third of padding.
+  Module &M = *Plans.front().Part.Array->getParent();
+  if (!gainsBlock(M, sharedBytes(M) / 3))
+    return {};
   uint64_t Total = 0;
   auto Unused = map_to_vector(Plans, [&](const PartPlan &Plan) {
     std::optional<Padding> Found = findUnusedPadding(Plan.Part, Facts);
     Total += Found ? spareBytes(*Found) : 0;
     return Found;
   });
-  if (!Total || !gainsBlock(*Plans.front().Part.Array->getParent(), Total))
+  if (!Total || !gainsBlock(M, Total))
     return {};
   SpareBytes Spare;
   for (auto [Plan, Gap] : zip_equal(Plans, Unused)) {

@@ -139,10 +139,11 @@ void forge::swizzleSharedMemory(Module &M) {
   // A load that is cut may be a term of another access's offset.
   SmallVector<std::pair<Instruction *, Value *>> Cut;
   for (auto &[Part, Granule, Layout] : Plans) {
-    remark(*Part.Array,
-           Layout->Unpadded
-               ? "loses its padding, and is swizzled against bank conflicts"
-               : "is swizzled against bank conflicts");
+    if (Layout->Unpadded)
+      remark(*Part.Array,
+             "loses its padding, and is swizzled against bank conflicts");
+    else if (Layout->Swizzled.After < Layout->Swizzled.Before)
+      remark(*Part.Array, "is swizzled against bank conflicts");
     Part.Array->setAlignment(std::max(Part.Array->getAlign().valueOrOne(),
                                       Align(WidestSharedAccess)));
     for (const SharedAccess &Access : Part.Accesses)

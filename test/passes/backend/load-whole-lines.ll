@@ -23,6 +23,11 @@
 ; Where all warps leave together, it cannot.
 ; RUN: sed 's/; after it: //' %s | %{opt} | FileCheck %s
 
+; One before the loop can show only at its first barrier.
+; RUN: sed 's/; before it: //' %s | %{opt} | FileCheck %s --check-prefix=FIRST
+; FIRST: lines.check:
+; FIRST: phi i1 [ false, %entry ], [ true, %loop ]
+
 ; Lanes would part between the two versions.
 ; RUN: sed 's/%next, %n$/%next, %lane/' %s | %{opt} > %t && not grep lines.group %t
 
@@ -44,6 +49,7 @@ entry:
   %first = add i32 %row.start, %column
   %own.a = getelementptr <4 x i32>, ptr addrspace(3) @tile, i32 %lane
   %own.b = getelementptr <4 x i32>, ptr addrspace(3) %own.a, i32 64
+  ; before it: store i32 %lane, ptr addrspace(1) %b
   br label %loop
 loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
