@@ -10,12 +10,10 @@ using namespace forge;
 
 /// What a swizzle costs where it cannot leave the loop: a shift, a mask and a
 /// XOR for each distance, between two additions. A compute unit does one wave64
-/// instruction in an LDS cycle, or two of wave32. CDNA's count double, since
-/// its few waves hide a conflict more easily than four cycles of their own.
+/// instruction in an LDS cycle, or two of wave32. They count double, since
+/// other work hides a conflict more easily than the wave's own instructions.
 static unsigned cyclesInLoop(const Target &Gpu, unsigned Distances) {
-  unsigned Instructions = Distances ? 3 * Distances + 2 : 0;
-  return Gpu.isRdna() ? divideCeil(Instructions * Gpu.WaveSize, 64)
-                      : 2 * Instructions;
+  return Distances ? (3 * Distances + 2) * Gpu.WaveSize / 32 : 0;
 }
 
 static LdsCost costOf(const Target &Gpu, const AccessSample &Sample,
