@@ -126,6 +126,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"optimize", optimize, "Run LLVM's optimiser", NeedsValidKernel},
       {"drop-redundant-guards", dropRedundantGuards, "Remove flushes, the quieting of NaNs, and range and null checks, that AMD's instructions make needless", Optimization},
       {"regroup-maxima", regroupMaxima, "Take a maximum or minimum before its operands are scaled or converted", Optimization},
+      {"pack-exponents", packExponents, "On CDNA, compute the operands of two exponentials with packed instructions", Optimization},
       {"switch-denormal-mode", switchDenormalMode, "Under -ftz=true, keep subnormals where NVIDIA's instructions do"},
       {"keep-negative-zeros", keepNegativeZeros, "Keep the back end from giving a zero the wrong sign"},
       {"fold-lane-addresses", foldLaneAddresses, "Compute at compile time what each lane adds to a shared address", Optimization},

@@ -21,6 +21,7 @@ void loadWholeLines(llvm::Module &M);
 void splitAddresses(llvm::Module &M);
 void optimize(llvm::Module &M);
 void regroupMaxima(llvm::Module &M);
+void packExponents(llvm::Module &M);
 void dropRedundantGuards(llvm::Module &M);
 void switchDenormalMode(llvm::Module &M);
 void keepNegativeZeros(llvm::Module &M);
