@@ -64,6 +64,19 @@ using CopyOfB =
                 Conditional<IsFloat, FloatColumnCopy<BlockN, Depth, Lanes>,
                             ColumnCopy<BlockN, Depth, Lanes>>>;
 
+// Past the end, these copy the last tiles again rather than branch.
+DEVICE void loadA(RowCopy<BlockM, Depth, Lanes> &Copy, const ELEMENT *A,
+                  int FirstK, int K) {
+  Copy.load(
+      (const Half *)(A + __builtin_elementwise_min(FirstK, K - int(BlockK))));
+}
+DEVICE void loadB(CopyOfB &Copy, const ELEMENT *B, int FirstK, int N, int K) {
+  using Unit = Conditional<ByColumn && IsFloat, float, Half>;
+  Copy.load(
+      (const Unit *)(B + __builtin_elementwise_min(FirstK, K - int(BlockK)) *
+                             (ByColumn ? N : 1)));
+}
+
 /// One stage is in registers, and one or two in LDS.
 DEVICE void addThroughRegisters(Product &Sums, const ELEMENT *A,
                                 const ELEMENT *B, unsigned RowsLeft, int N,
@@ -74,12 +87,9 @@ DEVICE void addThroughRegisters(Product &Sums, const ELEMENT *A,
   RowCopy<BlockM, Depth, Lanes> CopyA(Stride, RowsLeft - 1);
   CopyOfB CopyB(ByColumn ? N : Stride);
 
-  // Past the end, it copies the last tiles again rather than branch.
   auto Load = [&](int FirstK) {
-    using Unit = Conditional<ByColumn && IsFloat, float, Half>;
-    FirstK = __builtin_elementwise_min(FirstK, K - int(BlockK));
-    CopyA.load((const Half *)(A + FirstK));
-    CopyB.load((const Unit *)(B + FirstK * (ByColumn ? N : 1)));
+    loadA(CopyA, A, FirstK, K);
+    loadB(CopyB, B, FirstK, N, K);
   };
   auto Advance = [&](int Stage, int FirstK) {
     CopyA.store(TilesA[Stage]);
@@ -106,6 +116,70 @@ DEVICE void addThroughRegisters(Product &Sums, const ELEMENT *A,
     barrier();
     Advance(Stage ^ 1, At - Start + BlockK);
     Sums.add<Depth, CopiedOperands>(TilesA[Stage], TilesB[Stage]);
+  }
+}
+
+// Where each was estimated to be the faster.
+#if defined(__gfx950__) || defined(__GFX12__)
+constexpr bool LoadsWholeLines = !IsFloat, Staggers = false;
+#elif defined(__gfx942__)
+constexpr bool LoadsWholeLines = !ByColumn || BlockN == 256,
+               Staggers = BlockN == 128 && !ByColumn && !IsFloat;
+#else
+constexpr bool LoadsWholeLines = false, Staggers = false;
+#endif
+
+/// For rows of half a cache line, which L1 would not keep until the next tile:
+/// two tiles load at once. If it Staggers, B's load a tile before A's. K is an
+/// even number of tiles.
+template <typename CopyB = CopyOfB>
+DEVICE void addWholeLines(Product &Sums, const ELEMENT *A, const ELEMENT *B,
+                          unsigned RowsLeft, int N, int K) {
+  SHARED Tile<BlockM, Depth> TilesA[2];
+  SHARED Tile<BlockN, Depth, ByColumn> TilesB[2];
+  const unsigned Stride = unsigned(K) / BlockK * Depth;
+  RowCopy<BlockM, Depth, Lanes> EvenA(Stride, RowsLeft - 1), OddA = EvenA;
+  CopyB EvenB(ByColumn ? N : Stride), OddB = EvenB, LaterB = EvenB;
+  auto LoadTwoOfA = [&](int FirstK) {
+    loadA(EvenA, A, FirstK, K);
+    loadA(OddA, A, FirstK + BlockK, K);
+  };
+  auto LoadTwoOfB = [&](CopyB &Second, int FirstK) {
+    loadB(EvenB, B, FirstK, N, K);
+    if (!ByColumn)
+      loadB(Second, B, FirstK + BlockK, N, K);
+  };
+  auto StoreEven = [&](int FirstK) {
+    EvenA.store(TilesA[0]);
+    EvenB.store(TilesB[0]);
+    if (ByColumn)
+      loadB(EvenB, B, FirstK + BlockK, N, K);
+    if constexpr (Staggers) {
+      if (FirstK)
+        OddB.take(LaterB);
+      LoadTwoOfB(LaterB, FirstK + 2 * BlockK);
+    }
+  };
+  auto Multiply = [&](int Stage) {
+    // Or the scheduler sinks the loads to save registers.
+    __builtin_amdgcn_sched_barrier(0);
+    Sums.add<Depth, false>(TilesA[Stage], TilesB[Stage]);
+  };
+
+  LoadTwoOfA(0);
+  LoadTwoOfB(OddB, 0);
+  StoreEven(0);
+  for (int Next = 2 * BlockK; Next <= K; Next += 2 * BlockK) {
+    barrier();
+    OddA.store(TilesA[1]);
+    (ByColumn ? EvenB : OddB).store(TilesB[1]);
+    LoadTwoOfA(Next);
+    if (!Staggers)
+      LoadTwoOfB(OddB, Next);
+    Multiply(0);
+    barrier();
+    StoreEven(Next);
+    Multiply(1);
   }
 }
 
@@ -145,11 +219,15 @@ gemm(const ELEMENT *__restrict__ A, const ELEMENT *__restrict__ B,
   B += blockX() * BlockN * (ByColumn ? 1 : K);
   Product Sums{wave() / (BlockN / 64) * 64, wave() % (BlockN / 64) * 64};
 #ifdef __gfx950__
-  // The smaller tile is bound by L2 either way, and floats by the matrix cores.
+  // The smaller tile gains nothing by it, and floats are bound by the matrix
+  // cores.
   if constexpr (BlockN == 256 && !ByColumn && !IsFloat)
     addDirectly(Sums, A, B, K);
   else
 #endif
+      if constexpr (Stages == 2 && LoadsWholeLines)
+    addWholeLines(Sums, A, B, RowsLeft, N, K);
+  else
     addThroughRegisters(Sums, A, B, RowsLeft, N, K);
   Sums.store(C + blockY() * BlockM * N + blockX() * BlockN, N, RowsLeft);
 }

@@ -21,6 +21,30 @@ wmmaShared(const Half *__restrict__ A, const Half *__restrict__ B,
 
   CopyA.load(A);
   CopyB.load(B);
+#ifdef __gfx950__
+  // Two of A's tiles share their cache lines, and load together. Elsewhere the
+  // registers for that cost more than it gains. K is an even number of tiles.
+  auto OddA = CopyA;
+  OddA.load(A + BlockK);
+  auto Step = [&](auto &Held, int NextK) {
+    Held.store(TileA);
+    CopyB.store(TileB);
+    barrier();
+    if (NextK < K) {
+      if (&Held == &OddA) {
+        CopyA.load(A + NextK);
+        OddA.load(A + NextK + BlockK);
+      }
+      CopyB.load(B + NextK * N);
+    }
+    Product.add<BlockK, false>(TileA, TileB);
+    barrier();
+  };
+  for (int NextK = BlockK; NextK < K; NextK += 2 * BlockK) {
+    Step(CopyA, NextK);
+    Step(OddA, NextK + BlockK);
+  }
+#else
   for (int NextK = BlockK; NextK <= K; NextK += BlockK) {
     CopyA.store(TileA);
     CopyB.store(TileB);
@@ -32,5 +56,6 @@ wmmaShared(const Half *__restrict__ A, const Half *__restrict__ B,
     Product.add<BlockK, WaveSize == 32>(TileA, TileB);
     barrier();
   }
+#endif
   Product.store(C + blockY() * Block * N + blockX() * Block, N);
 }

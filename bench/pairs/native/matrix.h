@@ -149,6 +149,10 @@ public:
     for (unsigned I = 0; I < Count; ++I)
       Held[I] = at<Chunk>(From, Offsets[I]);
   }
+  DEVICE void take(const RowCopy &Other) {
+    for (unsigned I = 0; I < Count; ++I)
+      Held[I] = Other.Held[I];
+  }
   DEVICE void store(Tile<Rows, Depth> &To) const {
     for (unsigned I = 0; I < Count; ++I) {
       unsigned First = I * RowsAtOnce / 16 * 16 + Row / 16 * 16;
