@@ -125,6 +125,7 @@ llvm::ArrayRef<Step> forge::pipeline() {
       {"split-addresses", splitAddresses, "Leave to the scalar unit the part of each address that a wave shares", Optimization},
       {"optimize", optimize, "Run LLVM's optimiser", NeedsValidKernel},
       {"drop-redundant-guards", dropRedundantGuards, "Remove flushes, the quieting of NaNs, and range and null checks, that AMD's instructions make needless", Optimization},
+      {"compute-bytes-in-words", computeBytesInWords, "Add and compare four bytes without taking their word apart", Optimization},
       {"regroup-maxima", regroupMaxima, "Take a maximum or minimum before its operands are scaled or converted", Optimization},
       {"pack-exponents", packExponents, "On CDNA, compute the operands of two exponentials with packed instructions", Optimization},
       {"switch-denormal-mode", switchDenormalMode, "Under -ftz=true, keep subnormals where NVIDIA's instructions do"},

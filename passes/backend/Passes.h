@@ -22,6 +22,7 @@ void splitAddresses(llvm::Module &M);
 void optimize(llvm::Module &M);
 void regroupMaxima(llvm::Module &M);
 void packExponents(llvm::Module &M);
+void computeBytesInWords(llvm::Module &M);
 void dropRedundantGuards(llvm::Module &M);
 void switchDenormalMode(llvm::Module &M);
 void keepNegativeZeros(llvm::Module &M);

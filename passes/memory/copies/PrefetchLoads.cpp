@@ -218,7 +218,7 @@ static bool isRotatedLoopOfMmas(const Loop &L) {
 /// so the others stay too.
 static StringRef obstacleTo(ArrayRef<LoadInst *> Loads, Prefetcher &Ahead,
                             bool MemoryChanges) {
-  constexpr unsigned MostBytes = 32 * 4;
+  constexpr unsigned MostBytes = 64 * 4;
   Function &Kernel = *Loads.front()->getFunction();
   ObjectSet Unwritten = findUnwrittenObjects(Kernel);
   unsigned Bytes = 0;
