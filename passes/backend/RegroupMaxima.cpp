@@ -26,10 +26,11 @@ static bool keepsOrder(const Instruction &I) {
   const APFloat *Factor = nullptr;
   if (match(&I, m_FMul(m_Value(), m_APFloat(Factor))))
     return Factor->isNormal() && !Factor->isNegative();
-  // Those are the types that have an instruction for a maximum.
+  // Not to bfloat, which would show the subnormals that a maximum may flush.
+  Type *To = I.getType();
   return isa<FPExtInst, FPTruncInst>(I) &&
-         (I.getOperand(0)->getType()->isHalfTy() ||
-          I.getOperand(0)->getType()->isFloatTy());
+         (To->isHalfTy() ? I.getOperand(0)->getType()->isFloatTy()
+                         : I.getOperand(0)->getType()->isHalfTy());
 }
 
 /// Whether both may be nodes of one tree.
@@ -91,8 +92,7 @@ bool Regrouper::regroup(Values &Leaves) {
     // halves.
     constexpr size_t FewestRoundings = 4;
     if (count_if(Group, [](Value *V) { return V->hasOneUse(); }) < 2 &&
-        !(isa<FPTruncInst>(Outer) && Outer->getType()->isHalfTy() &&
-          Group.size() >= FewestRoundings))
+        !(isa<FPTruncInst>(Outer) && Group.size() >= FewestRoundings))
       continue;
     Values Inner;
     for (Value *Leaf : Group) {

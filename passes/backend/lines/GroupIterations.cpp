@@ -44,10 +44,10 @@ Grouper::Grouper(const Grouping &Chosen)
     : Chosen(Chosen), Header(*Chosen.L->getHeader()),
       B(Chosen.L->getLoopLatch()->getTerminator()) {
   unsigned Lines = 0, Before = 0;
-  for (const LineUse &Use : Chosen.Uses)
-    if ((Together[Use.Load] = std::min(Use.Iterations, Chosen.Count)) ==
-        Chosen.Count)
-      Lines += Use.Lines;
+  for (const LineUse &Use : Chosen.Uses) {
+    Together[Use.Load] = std::min(Use.Iterations, Chosen.Count);
+    Lines += Use.Iterations >= Chosen.Count ? Use.Lines : 0;
+  }
   for (const LineUse &Use : Chosen.Uses)
     if (Together[Use.Load] == Chosen.Count && Before < Lines) {
       if (unsigned Lead = Before * Chosen.Count / Lines;

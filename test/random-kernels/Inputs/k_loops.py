@@ -13,7 +13,7 @@ class KLoop:
         self.k = k
         self.piece = k.pick(32, 64, 64)
         self.pitch = k.pick(128, 256, 256, 384, 272)
-        self.stages = k.pick(1, 2, 2, 3)
+        self.stages = k.pick(1, 1, 2, 2, 3)
         self.stage_bytes = 16 * k.threads
         self.words = self.stages * self.stage_bytes // 2
         self.rows = self.stage_bytes // self.piece
@@ -36,7 +36,7 @@ class KLoop:
             for start in (k.pick(0, 0, 32, 64, 80), k.pick(128, 128, 192))
         ]
         if self.stages == 1:
-            self.one_stage()
+            k.pick(self.one_stage, self.through_registers)()
         else:
             self.pipelined()
         k.emit("__syncthreads();")
@@ -74,6 +74,21 @@ class KLoop:
         self.k.emit("#pragma unroll 1")
         return self.k.nested(f"for (int step = 0; step < {self.steps}; ++step)")
 
+    def through_registers(self) -> None:
+        """The next tile is loaded under a branch, while this one is used."""
+        k = self.k
+        held = [k.let(f"*(const uint4 *){source}", "uint4") for source in self.sources]
+        with self.loop():
+            for operand, name in enumerate(held):
+                k.emit(f"*(uint4 *)({self.place(operand, 't * 16')}) = {name};")
+            k.emit("__syncthreads();")
+            more = k.pick(f"step + 1 < {self.steps}", f"step != {self.steps} - 3")
+            with k.nested(f"if ({more})"):
+                for name, source in zip(held, self.sources, strict=True):
+                    k.emit(f"{name} = *(const uint4 *)({source} += {self.piece});")
+            self.multiply("0")
+            k.emit("__syncthreads();")
+
     def one_stage(self) -> None:
         k = self.k
         with self.loop():
@@ -105,9 +120,9 @@ class KLoop:
             for operand, source in enumerate(self.sources):
                 reads = f"({mask} >> {operand} & 1)"
                 reads += f" && {inside}" * (ending == "zeros")
+                guard = f"if ({inside}) " * (ending == "branch")
                 k.emit(
-                    f"if ({inside}) " * (ending == "branch")
-                    + f"copyAsync<16>({self.place(operand, stage)}, {source},"
+                    f"{guard}copyAsync<16>({self.place(operand, stage)}, {source},"
                     f" {reads} ? 16 : 0);",
                     f"{source} += {stride};",
                 )
