@@ -28,8 +28,6 @@ struct Gamble {
   Loss Cost;
   /// The most spills that it can be to blame for.
   unsigned MostSpills = UINT_MAX;
-  /// It gains less than a second resident block would.
-  bool YieldsToBlock = false;
 };
 
 constexpr unsigned FewSpills = 32;
@@ -47,7 +45,7 @@ constexpr Gamble Gambles[] = {
      Loss::LessOnRdna3, 2 * FewSpills},
     {"load-whole-lines", "cache lines are fetched more than once",
      [](KernelIR &Kernel) { return hasPartlyUsedLines(*Kernel.asLLVM()); },
-     Loss::Less, UINT_MAX, /*YieldsToBlock=*/true},
+     Loss::Less},
 };
 
 /// The state before a gamble.
@@ -56,13 +54,6 @@ struct Checkpoint {
   const Step *At;
   KernelIR::Snapshot IR;
   size_t Diagnostics;
-};
-
-/// A result that may turn out to be the best.
-struct Attempt {
-  MachineCode Code;
-  KernelIR::Snapshot IR;
-  DiagnosticLog Log;
 };
 
 } // namespace
@@ -105,7 +96,6 @@ static LogicalResult compileWithGambles(ArrayRef<Step> Steps, KernelIR &Kernel,
   DiagnosticLog &Log = Kernel.log();
   SmallVector<Checkpoint, 2> Checkpoints;
   SmallVector<const Gamble *, 2> Lost;
-  std::optional<Attempt> Alone;
   Options.BeforeStep = [&, Observe = Options.BeforeStep](const Step &S,
                                                          KernelIR &) {
     for (const Gamble &G : Gambles)
@@ -134,25 +124,10 @@ static LogicalResult compileWithGambles(ArrayRef<Step> Steps, KernelIR &Kernel,
     while (!Checkpoints.empty() &&
            spillsOf(Code) > Checkpoints.back().Taken->MostSpills)
       Checkpoints.pop_back();
-    Module &M = *Kernel.asLLVM();
-    const Gamble *Next =
-        Checkpoints.empty() ? nullptr : Checkpoints.back().Taken;
-    bool IsAlone = registersKeepBlockAlone(M, Code.Facts.VectorRegisters);
-    bool GoesBack =
-        Next && (spillsOf(Code)
-                     ? !HasAlternative() || isCheaperCure(*Next, spillsOf(Code),
-                                                          *getConfig(M).Gpu)
-                     : IsAlone && Next->YieldsToBlock);
-    if (Alone && (IsAlone || spillsOf(Code))) {
-      Code = std::move(Alone->Code);
-      Kernel.restore(std::move(Alone->IR));
-      Log = Alone->Log;
-      Lost.pop_back();
-      GoesBack = false;
-    } else if (GoesBack && !spillsOf(Code)) {
-      Alone = {Code, Kernel.save(), Log};
-    }
-    if (!GoesBack) {
+    if (!spillsOf(Code) || Checkpoints.empty() ||
+        (HasAlternative() &&
+         !isCheaperCure(*Checkpoints.back().Taken, spillsOf(Code),
+                        *getConfig(*Kernel.asLLVM()).Gpu))) {
       for (const Gamble *G : Lost)
         Log.add(Severity::Remark, G->Remark + ", for lack of registers: " +
                                       G->Step + " is skipped");

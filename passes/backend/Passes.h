@@ -29,8 +29,6 @@ void keepNegativeZeros(llvm::Module &M);
 void shortenSequences(llvm::Module &M);
 void steerBackEnd(llvm::Module &M);
 void budgetRegisters(llvm::Module &M);
-/// Whether, with fewer than \p Registers, a second block would be resident.
-bool registersKeepBlockAlone(llvm::Module &M, unsigned Registers);
 void chooseCuMode(llvm::Module &M);
 void separateCarries(llvm::Module &M);
 void widenDivisions(llvm::Module &M);

@@ -7,16 +7,16 @@
 #include "passes/kernel/LLVMPasses.h"
 #include "passes/memory/allocation/SharedArrays.h"
 #include "passes/support/Mmas.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace forge;
 
 /// The vector registers that a lane can have, with each number of blocks that
 /// could share four SIMDs. The most blocks come first.
-static SmallVector<unsigned> registerBudgets(Module &M) {
+static SmallVector<std::string> registerBudgets(Module &M) {
   constexpr unsigned Simds = 4, Addressable = 256;
   KernelConfig Config = getConfig(M);
   const forge::Target &Gpu = *Config.Gpu;
@@ -34,19 +34,13 @@ static SmallVector<unsigned> registerBudgets(Module &M) {
   unsigned Blocks = std::min<uint64_t>(
       MostWaves * Simds / Waves,
       Halves * Gpu.LdsBytes / std::max<uint64_t>(sharedBytes(M), 1));
-  return map_to_vector(
-      reverse(seq_inclusive(1U, std::max(Blocks, 1U))), [&](unsigned Count) {
-        return std::min<unsigned>(
-            Addressable,
-            alignDown(File / divideCeil(Count * Waves, Simds), Granule));
-      });
-}
-
-bool forge::registersKeepBlockAlone(Module &M, unsigned Registers) {
-  if (!hasMatrixInstructions(M))
-    return false;
-  SmallVector<unsigned> Budgets = registerBudgets(M);
-  return Budgets.size() > 1 && Registers > Budgets.end()[-2];
+  SmallVector<std::string> Budgets;
+  for (unsigned Count : reverse(seq_inclusive(1U, std::max(Blocks, 1U))))
+    Budgets.push_back(utostr(std::min<unsigned>(
+        Addressable,
+        alignDown(File / divideCeil(Count * Waves, Simds), Granule))));
+  Budgets.erase(unique(Budgets), Budgets.end());
+  return Budgets;
 }
 
 void forge::steerBackEnd(Module &M) {
@@ -68,11 +62,7 @@ void forge::budgetRegisters(Module &M) {
   Function &Kernel = getKernel(M);
   if (!Kernel.hasFnAttribute(RegisterBudgets))
     return;
-  SmallVector<unsigned> Budgets = registerBudgets(M);
-  Budgets.erase(unique(Budgets), Budgets.end());
-  Kernel.addFnAttr(
-      RegisterBudgets,
-      formatv("{0:$[,]}", make_range(Budgets.begin(), Budgets.end())).str());
+  Kernel.addFnAttr(RegisterBudgets, join(registerBudgets(M), ","));
   report(Severity::Remark, Kernel,
          "loads run ahead of their MMAs, as far as costs no resident block");
 }

@@ -31,6 +31,7 @@ public:
         Addresses(Passes.get<LLVMLaneValueAnalysis>(Kernel)) {}
 
   void splitPhis();
+  void splitIndexPhis();
   /// Returns how many.
   unsigned foldAccesses();
 
@@ -127,6 +128,43 @@ void Folder::splitPhis() {
     Phi->replaceAllUsesWith(Pointer);
 }
 
+/// LLVM makes one address of two that differ in their index, which a phi then
+/// carries with the work-items' part in it.
+void Folder::splitIndexPhis() {
+  SmallSetVector<PHINode *, 4> Indices;
+  for (Instruction &I : instructions(Kernel))
+    for (Use &Operand : I.operands())
+      if (isSharedPointer(Operand) && SharedAccess::through(Operand))
+        for (const SharedAddress::Term &T : Addresses.of(Operand).Variable)
+          if (auto *Phi = dyn_cast<PHINode>(T.Index.Narrow);
+              Phi && Phi->getType()->isIntegerTy(32))
+            Indices.insert(Phi);
+  for (PHINode *Phi : Indices) {
+    const SharedAddress &First = Addresses.of(Phi->getIncomingValue(0));
+    std::optional<LaneFormula> Formula = LaneFormula::fit(*First.Lanes);
+    if (First.Tabulated.empty() || !Formula ||
+        any_of(Phi->incoming_values(), [&](Value *In) {
+          return Addresses.of(In).Lanes != First.Lanes;
+        }))
+      continue;
+    PHINode *Rest = IRBuilder<>(Phi).CreatePHI(Phi->getType(), 2);
+    // A block that has two edges here must pass one value on both.
+    SmallDenseMap<BasicBlock *, Value *> Passed;
+    for (auto [In, From] : zip(Phi->incoming_values(), Phi->blocks())) {
+      AddressBuilder B(From->getTerminator(), Loops);
+      const SharedAddress &Sum = Addresses.of(In);
+      if (!Passed.contains(From))
+        Passed[From] = B.sum(B.getInt32(Sum.Constant + Formula->Constant),
+                             scalesOf(Sum.Variable));
+      Rest->addIncoming(Passed[From], From);
+    }
+    AddressBuilder B(&*Phi->getParent()->getFirstInsertionPt(), Loops);
+    Replacements.emplace_back(Phi, B.CreateAdd(B.laneOffset(*Formula), Rest));
+  }
+  for (auto [Phi, Index] : Replacements)
+    Phi->replaceAllUsesWith(Index);
+}
+
 unsigned Folder::foldAccesses() {
   unsigned Folded = 0;
   for (Instruction &I : instructions(Kernel))
@@ -153,6 +191,8 @@ void forge::foldLaneAddresses(Module &M) {
   LLVMPasses Passes(M);
   Passes.run(Kernel, "loop-simplify");
   Folder(Kernel, Passes).splitPhis();
+  Passes.forget(Kernel);
+  Folder(Kernel, Passes).splitIndexPhis();
   Passes.forget(Kernel);
   Passes.run(Kernel, "instsimplify");
   if (unsigned Folded = Folder(Kernel, Passes).foldAccesses())

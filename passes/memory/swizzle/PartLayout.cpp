@@ -15,7 +15,7 @@ static unsigned lowestBit(Value *Term, uint32_t Scale, const DataLayout &DL,
     return 0;
   unsigned Zeros = computeKnownBits(Term, DL).countMinTrailingZeros();
   // Such as the offset of a ring's stage.
-  if (isa<PHINode>(Term))
+  if (loopDepth(Term, Facts.Loops))
     if (const auto &Tables = Facts.Reachable.of(Term)) {
       uint32_t Any = 0;
       for (const ReachableOffsets::Table &Each : *Tables)
