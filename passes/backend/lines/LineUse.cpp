@@ -29,21 +29,19 @@ static bool isParameter(const Value *V) {
               : isa<Argument>(V);
 }
 
-/// The first block of a launch whose sizes are large, round and unrelated, and
-/// whose arrays lie apart.
-static GuessedOffsets startLane(Function &F, unsigned Lane) {
+GuessedParameters forge::guessParameters(Function &Kernel) {
   constexpr uint64_t Round = 1024, ArrayBytes = 1ULL << 36;
-  GuessedOffsets Guess(F.getDataLayout(), {.Lane = Lane});
+  GuessedParameters All;
   uint64_t Array = 0, Size = 101 * Round;
-  auto AssumeParameter = [&](Value &V) {
-    Guess.assume(&V, V.getType()->isPointerTy() ? Array += ArrayBytes
-                                                : Size += 2 * Round);
+  auto Add = [&](Value &V) {
+    All.emplace_back(&V, V.getType()->isPointerTy() ? Array += ArrayBytes
+                                                    : Size += 2 * Round);
   };
-  for_each(F.args(), AssumeParameter);
-  for (Instruction &I : instructions(F))
+  for_each(Kernel.args(), Add);
+  for (Instruction &I : instructions(Kernel))
     if (isParameter(&I))
-      AssumeParameter(I);
-  return Guess;
+      Add(I);
+  return All;
 }
 
 /// One lane's guess in the iteration that \p From leads to.
@@ -68,13 +66,16 @@ static bool stepsByHostsBytes(Value *Address, ScalarEvolution &Evolution) {
 
 SmallVector<LineUse> forge::guessLineUses(const Loop &L,
                                           const SteadyState &Steady,
+                                          const GuessedParameters &Parameters,
                                           const Target &Gpu,
                                           ScalarEvolution &Evolution) {
   std::vector<GuessedOffsets> Lanes;
   std::optional<GuessedOffsets> Later;
   for (unsigned Lane : seq(Gpu.WaveSize)) {
-    GuessedOffsets Fresh = startLane(*L.getHeader()->getParent(), Lane),
-                   Before = Fresh;
+    GuessedOffsets Fresh(L.getHeader()->getDataLayout(), {.Lane = Lane});
+    for (auto [Parameter, Number] : Parameters)
+      Fresh.assume(Parameter, Number);
+    GuessedOffsets Before = Fresh;
     Lanes.push_back(
         enter(L, Steady.Joins, L.getLoopPreheader(), Before, Fresh));
     if (!Later)

@@ -27,8 +27,16 @@ struct LineUse {
   unsigned Iterations;
 };
 
+using GuessedParameters = llvm::SmallVector<std::pair<llvm::Value *, uint64_t>>;
+
+/// Those of a launch whose sizes are large, round and unrelated, and whose
+/// arrays lie apart.
+GuessedParameters guessParameters(llvm::Function &Kernel);
+
+/// In the launch's first block.
 llvm::SmallVector<LineUse> guessLineUses(const llvm::Loop &L,
                                          const SteadyState &Steady,
+                                         const GuessedParameters &Parameters,
                                          const Target &Gpu,
                                          llvm::ScalarEvolution &Evolution);
 

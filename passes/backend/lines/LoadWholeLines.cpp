@@ -104,7 +104,9 @@ static StringRef findObstacle(const Grouping &Wanted, bool MayChange) {
 }
 
 /// Empty if there is nothing to gain.
-static std::optional<Grouping> chooseGrouping(Loop &L, LLVMPasses &Passes) {
+static std::optional<Grouping>
+chooseGrouping(Loop &L, const GuessedParameters &Parameters,
+               LLVMPasses &Passes) {
   Function &Kernel = *L.getHeader()->getParent();
   if (!hasMma(L) || !L.isSafeToClone())
     return std::nullopt;
@@ -116,8 +118,9 @@ static std::optional<Grouping> chooseGrouping(Loop &L, LLVMPasses &Passes) {
     return std::nullopt;
   KernelConfig Config = getConfig(*Kernel.getParent());
   ScalarEvolution &Evolution = Passes.get<ScalarEvolutionAnalysis>(Kernel);
-  Grouping Wanted{&L, *Steady, 1,
-                  guessLineUses(L, *Steady, *Config.Gpu, Evolution)};
+  Grouping Wanted{
+      &L, *Steady, 1,
+      guessLineUses(L, *Steady, Parameters, *Config.Gpu, Evolution)};
   if (!waitsForLines(Wanted, Config))
     return std::nullopt;
 
@@ -139,8 +142,10 @@ chooseGroupings(Module &M, LLVMPasses &Passes) {
   SmallVector<std::pair<Grouping, StringRef>, 1> All;
   if (!hasMatrixInstructions(M))
     return All;
+  GuessedParameters Parameters = guessParameters(getKernel(M));
   for (Loop *L : Passes.get<LoopAnalysis>(getKernel(M)).getLoopsInPreorder())
-    if (std::optional<Grouping> Wanted = chooseGrouping(*L, Passes)) {
+    if (std::optional<Grouping> Wanted =
+            chooseGrouping(*L, Parameters, Passes)) {
       Settled When = whenMemorySettles(*L, Passes);
       Wanted->RunsFirstAlone = When == Settled::AfterFirstIteration;
       All.emplace_back(*Wanted, findObstacle(*Wanted, When == Settled::Never));
